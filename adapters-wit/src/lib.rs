@@ -1,0 +1,79 @@
+//! The SDK for `ubp` host adapters: bindings to `wit/adapter.wit`, and helpers for what hosts have in common.
+//!
+//! Implement [`layout::Guest`], [`wire::Guest`] and [`delegate::Guest`] on one type and pass it to [`adapter!`].
+
+pub mod delegate;
+pub mod layout;
+pub mod wire;
+
+pub use bindings::ubp::adapter::files;
+pub use bindings::ubp::adapter::types::{File, Format, Location, Root};
+pub use serde_json::{Value, json};
+
+#[doc(hidden)]
+pub mod bindings {
+    wit_bindgen::generate!({
+        path: "../wit",
+        world: "adapter",
+        pub_export_macro: true,
+        default_bindings_module: "adapters_wit::bindings",
+    });
+}
+
+/// Exports `$host` as the adapter, with the `manifest.json` beside the crate's `Cargo.toml`.
+#[macro_export]
+macro_rules! adapter {
+    ($host:ident) => {
+        $crate::bindings::export!($host);
+
+        const MANIFEST_BYTES: &[u8] = include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/manifest.json"));
+        #[used]
+        #[unsafe(link_section = "ubp-manifest")]
+        static MANIFEST: [u8; MANIFEST_BYTES.len()] = *MANIFEST_BYTES.first_chunk().unwrap();
+    };
+}
+
+/// A path under one of the manifest's roots, or under `project`.
+pub fn at(root: &str, path: &str) -> Location {
+    Location { root: root.into(), path: path.into() }
+}
+
+/// A file with this text.
+pub fn file(path: &str, content: impl ToString) -> File {
+    File { path: path.into(), content: content.to_string().into_bytes() }
+}
+
+/// The absolute path of the root `name`.
+pub fn root_path<'a>(roots: &'a [Root], name: &str) -> &'a str {
+    roots.iter().find(|root| root.name == name).map_or("", |root| &root.path)
+}
+
+/// The granted keys of a configuration file; null if the file is absent.
+pub fn config(at: &Location, format: Format) -> Result<Value, String> {
+    files::read_config(at, format)?.map_or(Ok(Value::Null), |text| parse(text.as_bytes()))
+}
+
+/// Parses JSON.
+pub fn parse(bytes: &[u8]) -> Result<Value, String> {
+    serde_json::from_slice(bytes).map_err(|error| format!("not JSON: {error}"))
+}
+
+/// The string in `value`; empty if it holds anything else.
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+/// The string in `value`, unless it is absent or empty.
+pub fn optional(value: &Value) -> Option<String> {
+    Some(text(value)).filter(|text| !text.is_empty()).map(Into::into)
+}
+
+/// The elements of `value`; none if it is not an array.
+pub fn elements(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// The names of the members of `value`; none if it is not an object.
+pub fn keys(value: &Value) -> impl Iterator<Item = &String> {
+    value.as_object().into_iter().flat_map(|object| object.keys())
+}

@@ -1,0 +1,174 @@
+//! The `layout` interface, and helpers for writing plans.
+
+pub use crate::bindings::exports::ubp::adapter::layout::*;
+use crate::{Value, at, file, json};
+
+/// Seconds that a host should wait for a hook.
+pub const HOOK_TIMEOUT: u32 = 10;
+
+/// How a host names skills. Each pattern has `{}` for the skill's name.
+pub struct Naming<'a> {
+    /// What the model loads.
+    pub model: &'a str,
+    /// What the user types.
+    pub owner: &'a str,
+}
+
+impl Naming<'_> {
+    /// Bare names and slash commands. Hosts that read each other's directories all use this, so any copy serves.
+    pub const PLAIN: Naming<'static> = Naming { model: "{}", owner: "/{}" };
+
+    /// Replaces the `{{skill:NAME}}` and `{{invoke:NAME}}` placeholders in `text`.
+    pub fn fill(&self, text: &str) -> String {
+        let mut filled = String::with_capacity(text.len());
+        let mut rest = text;
+        while let Some(start) = rest.find('{') {
+            filled.push_str(&rest[..start]);
+            rest = &rest[start..];
+            let placeholder = [("{{skill:", self.model), ("{{invoke:", self.owner)]
+                .into_iter()
+                .find_map(|(opening, pattern)| Some((pattern, rest.strip_prefix(opening)?.split_once("}}")?)));
+            match placeholder {
+                Some((pattern, (name, after))) => {
+                    filled.push_str(&pattern.replace("{}", name));
+                    rest = after;
+                }
+                None => {
+                    filled.push('{');
+                    rest = &rest[1..];
+                }
+            }
+        }
+        filled + rest
+    }
+}
+
+impl Skill {
+    /// `SKILL.md`, then the references, under `<prefix><name>/`. `frontmatter` holds extra lines.
+    pub fn files(&self, prefix: &str, naming: &Naming, frontmatter: &str) -> Vec<File> {
+        let Skill { name, description, body, references, .. } = self;
+        let description = Value::from(naming.fill(description));
+        let page = format!("---\nname: {name}\ndescription: {description}\n{frontmatter}---\n{}", naming.fill(body));
+        let references = references.iter().map(|reference| File {
+            path: format!("{prefix}{name}/{}", reference.path),
+            content: naming.fill(&String::from_utf8_lossy(&reference.content)).into_bytes(),
+        });
+        [file(&format!("{prefix}{name}/SKILL.md"), page)].into_iter().chain(references).collect()
+    }
+}
+
+impl Role {
+    /// The frontmatter line by which most hosts learn who may start a skill.
+    pub fn frontmatter(self) -> &'static str {
+        match self {
+            Role::Owner => "disable-model-invocation: true\n",
+            Role::Model => "user-invocable: false\n",
+            Role::Router => "",
+        }
+    }
+}
+
+/// Every skill in the usual form, under `<prefix><name>/`.
+pub fn skill_files(skills: &[Skill], prefix: &str, naming: &Naming) -> Vec<File> {
+    skills.iter().flat_map(|skill| skill.files(prefix, naming, skill.role.frontmatter())).collect()
+}
+
+impl Target {
+    /// `path` under the root `config`, or in project scope under the project's `directory`.
+    pub fn place(&self, directory: &str, path: &str) -> Location {
+        match self.scope {
+            Scope::Global => at("config", path),
+            Scope::Local => at("project", &format!("{directory}/{path}")),
+        }
+    }
+
+    /// The name, version and description that plugin manifests start with.
+    pub fn plugin_manifest(&self) -> Value {
+        json!({"name": self.plugin, "version": self.version, "description": self.description})
+    }
+}
+
+impl InstallPlan {
+    /// A plan with one owned tree.
+    pub fn new(at: Location, files: Vec<File>, naming: &Naming) -> InstallPlan {
+        InstallPlan {
+            trees: vec![Tree { at, files }],
+            files: vec![],
+            edits: vec![],
+            earlier_paths: vec![],
+            earlier_entries: vec![],
+            steps: vec![],
+            invoke: naming.owner.into(),
+        }
+    }
+}
+
+impl Entry {
+    /// The member `name` of the object at `parent`.
+    pub fn member(file: Location, format: Format, parent: &[&str], name: &str) -> Entry {
+        Entry::new(file, format, parent, Selector::Member(name.into()))
+    }
+
+    /// The element of the array at `parent` that has the string `equals` at `pointer`.
+    pub fn element(file: Location, format: Format, parent: &[&str], pointer: &str, equals: &str) -> Entry {
+        Entry::new(
+            file,
+            format,
+            parent,
+            Selector::Element(FieldMatch { pointer: pointer.into(), equals: equals.into() }),
+        )
+    }
+
+    fn new(file: Location, format: Format, parent: &[&str], selector: Selector) -> Entry {
+        Entry { file, format, parent: parent.iter().map(|&key| key.into()).collect(), selector }
+    }
+
+    /// An edit that gives this entry `value`.
+    pub fn set(self, value: &Value) -> Edit {
+        Edit { entry: self, value: value.to_string(), seed: None, placeholder: None }
+    }
+}
+
+/// Event names with their matchers; an empty matcher selects everything.
+pub type Events<'a> = &'a [(&'a str, &'a str)];
+
+/// A handler that runs a shell line.
+pub fn shell_handler(line: &str) -> Value {
+    json!({"type": "command", "command": line, "timeout": HOOK_TIMEOUT})
+}
+
+fn hook_group(matcher: &str, handler: &Value) -> Value {
+    let mut group = json!({"hooks": [handler]});
+    if !matcher.is_empty() {
+        group["matcher"] = matcher.into();
+    }
+    group
+}
+
+/// A whole hooks file in the common form `{"hooks": {EVENT: [{matcher, hooks: [handler]}]}}`.
+pub fn hooks_file(events: Events, handler: &Value) -> String {
+    let mut document = Value::Null;
+    for (event, matcher) in events {
+        document["hooks"][event] = json!([hook_group(matcher, handler)]);
+    }
+    format!("{document:#}\n")
+}
+
+/// The same registrations, as edits to a file that is shared with the user.
+pub fn hook_edits(file: &Location, events: Events, line: &str) -> Vec<Edit> {
+    let edit = |(event, matcher): &(&str, &str)| {
+        Entry::element(file.clone(), Format::Json, &["hooks", event], "/hooks/0/command", line)
+            .set(&hook_group(matcher, &shell_handler(line)))
+    };
+    events.iter().map(edit).collect()
+}
+
+/// A finding for `inspect`.
+pub fn finding(code: &str, message: &str, fix: &str) -> Finding {
+    Finding { code: code.into(), message: message.into(), fix: fix.into() }
+}
+
+/// `path` and each directory above it, since trust in a folder usually covers what is inside.
+pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| Some(path.rsplit_once(['/', '\\'])?.0))
+}
