@@ -1,0 +1,167 @@
+//! Claude Code.
+
+use adapters_wit::delegate::{self, Ending, Invocation, Job, Share};
+use adapters_wit::layout::{self, Events, Finding, InstallPlan, Naming, Role, Scope, Skill, Target, finding};
+use adapters_wit::wire::{self, Event, Output, Reply};
+use adapters_wit::{Format, at, config, elements, file, files, parse, root_path, text};
+
+struct Claude;
+adapters_wit::adapter!(Claude);
+
+const EVENTS: Events = &[
+    ("SessionStart", ""),
+    ("UserPromptSubmit", ""),
+    ("PreToolUse", "Bash|Write|Edit"),
+    ("PostToolUse", "Write|Edit"),
+    ("PreCompact", ""),
+    ("Stop", ""),
+    ("SubagentStop", ""),
+];
+
+/// Lets a skill read the plugin's references without a prompt. On a skill that the model starts,
+/// this key would make starting it need approval.
+const READ_REFERENCES: &str = "allowed-tools: Read(/${CLAUDE_PLUGIN_ROOT}/**)\n";
+
+impl layout::Guest for Claude {
+    fn plan(target: Target, skills: Vec<Skill>) -> Result<InstallPlan, String> {
+        let mut files = vec![file(".claude-plugin/plugin.json", format!("{:#}\n", target.plugin_manifest()))];
+        for skill in &skills {
+            let extra = if skill.role == Role::Owner { READ_REFERENCES } else { "" };
+            files.extend(skill.files("skills/", &Naming::PLAIN, &[skill.role.frontmatter(), extra].concat()));
+        }
+        let tree = target.place(".claude", &format!("skills/{}", target.plugin));
+        let mut plan = InstallPlan::new(tree.clone(), files, &Naming::PLAIN);
+        plan.earlier_paths.push(tree);
+        match target.scope {
+            Scope::Global => {
+                let mut handler = layout::shell_handler(&target.hook.program);
+                handler["args"] = target.hook.arguments.into();
+                plan.trees[0].files.push(file("hooks/hooks.json", layout::hooks_file(EVENTS, &handler)));
+            }
+            // A project's plugin is skipped when Claude starts in a subdirectory; this file is not.
+            Scope::Local => {
+                plan.edits =
+                    layout::hook_edits(&at("project", ".claude/settings.local.json"), EVENTS, &target.hook.shell);
+                plan.steps
+                    .push("Start `claude` at the top of the project and accept the workspace trust dialog.".into());
+            }
+        }
+        Ok(plan)
+    }
+
+    fn inspect(target: Target) -> Result<Vec<Finding>, String> {
+        let mut findings = vec![];
+        let plugin = format!("{}@skills-dir", target.plugin);
+        let (mut hooks_off, mut plugin_off) = (None, None);
+        // Later files override earlier ones.
+        for (root, path) in [
+            ("config", "settings.json"),
+            ("project", ".claude/settings.json"),
+            ("project", ".claude/settings.local.json"),
+        ] {
+            let settings = config(&at(root, path), Format::Json)?;
+            let shown = format!("{}/{path}", root_path(&target.roots, root));
+            if let Some(off) = settings["disableAllHooks"].as_bool() {
+                hooks_off = off.then(|| shown.clone());
+            }
+            if let Some(on) = settings["enabledPlugins"][&plugin].as_bool() {
+                plugin_off = (!on).then_some(shown);
+            }
+        }
+        if let Some(path) = hooks_off {
+            findings.push(finding(
+                "hooks-disabled",
+                "All hooks are switched off.",
+                &format!("Remove `disableAllHooks` from {path}"),
+            ));
+        }
+        if let Some(path) = plugin_off {
+            let message = format!("The plugin is disabled in {path}.");
+            findings.push(finding("plugin-disabled", &message, &format!("claude plugin enable {plugin}")));
+        }
+        if target.scope == Scope::Local {
+            let account = config(&at("account", ".claude.json"), Format::Json)?;
+            let mut folders = layout::ancestors(root_path(&target.roots, "project"));
+            if !folders.any(|folder| account["projects"][folder]["hasTrustDialogAccepted"] == true) {
+                let fix = "Run `claude` in the project and accept the trust dialog";
+                findings.push(finding(
+                    "workspace-untrusted",
+                    "The workspace is not trusted, so the skills do not load.",
+                    fix,
+                ));
+            }
+        }
+        if files::stat(&at("config", ".ultra-template")).is_some() {
+            let message = "The Claude harness is installed too; its commands and hooks clash with these.";
+            let fix = "Remove its `commands/ultra-*.md`, its hooks in settings.json and `.ultra-template`, then run `ubp migrate` in each project";
+            findings.push(finding("harness-clash", message, fix));
+        }
+        Ok(findings)
+    }
+}
+
+impl wire::Guest for Claude {
+    fn decode(payload: Vec<u8>) -> Result<Option<Event>, String> {
+        let payload = parse(&payload)?;
+        // Grok Build also runs the hooks in Claude's settings, and has an adapter of its own.
+        if payload["hookEventName"].is_string() {
+            return Ok(None);
+        }
+        let (name, input) = (text(&payload["hook_event_name"]), &payload["tool_input"]);
+        let kind = match (name, text(&payload["tool_name"])) {
+            ("PreToolUse", "Bash") => wire::before_command(&input["command"], &payload["cwd"]),
+            ("PreToolUse" | "PostToolUse", "Write" | "Edit") => {
+                wire::edited(name == "PreToolUse", wire::file_edit(&input["file_path"], input))
+            }
+            // The summariser ends as a subagent with no type.
+            ("SubagentStop", _) if text(&payload["agent_type"]).is_empty() => return Ok(None),
+            _ => wire::lifecycle(&payload),
+        };
+        let carries = matches!(
+            name,
+            "SessionStart" | "UserPromptSubmit" | "PreToolUse" | "PostToolUse" | "SubagentStart" | "Stop"
+        );
+        Ok(Some(Event::from_payload(&payload, kind, carries)))
+    }
+
+    fn encode(payload: Vec<u8>, reply: Reply) -> Result<Output, String> {
+        Ok(Output::hook_specific(&parse(&payload)?, reply))
+    }
+}
+
+impl delegate::Guest for Claude {
+    fn command(job: Job) -> Result<Invocation, String> {
+        // Without --restricted the user's own allow rules would widen the bounds.
+        let fixed = "-p --output-format json --no-session-persistence --restricted --strict-mcp-config --permission-mode dontAsk";
+        let mut run = Invocation::new("claude", fixed, &job);
+        run.optional_flag("--model", &job.model);
+        run.optional_flag("--effort", &job.effort);
+        // --restricted drops the user's settings, so the keys that choose the model and provider are passed back in.
+        if files::stat(&at("config", "settings.json")).is_some() {
+            run.shares.push(Share {
+                at: at("config", "settings.json"),
+                link: Some("settings.json".into()),
+                writable: false,
+            });
+            run.flag("--settings", &format!("{}/settings.json", job.scratch));
+        }
+        if job.writable.is_empty() {
+            run.flag("--tools", "Read,Grep,Glob");
+        } else {
+            let rules =
+                |globs: Vec<String>| globs.iter().map(|glob| format!("Edit(./{glob})")).collect::<Vec<_>>().join(",");
+            run.flag("--tools", "Read,Grep,Glob,Write,Edit");
+            run.flag("--allowedTools", &rules(job.writable_globs()));
+            run.flag("--disallowedTools", &rules(job.protected_globs()));
+        }
+        Ok(run)
+    }
+
+    fn parse(ending: Ending) -> Result<String, String> {
+        let result = ending.json();
+        if ending.code != Some(0) || result["is_error"] != false {
+            return Err(ending.failure(elements(&result["errors"]).first().unwrap_or(&result["result"])));
+        }
+        Ok(text(&result["result"]).into())
+    }
+}
