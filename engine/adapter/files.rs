@@ -1,0 +1,101 @@
+//! The `files` import: read-only access to what the manifest grants.
+
+use super::contract::ubp::adapter::{files, types};
+use super::manifest::{Grant, Grants, PROJECT_ROOT};
+use super::{Format, Location, Roots};
+use crate::support::{disk, text};
+use anyhow::{Context, Result, ensure};
+use cap_std::fs::Dir;
+use std::path::{Path, PathBuf};
+
+/// With the default value, nothing is granted.
+#[derive(Default)]
+pub struct FileAccess {
+    pub grants: Grants,
+    pub roots: Roots,
+}
+
+/// A granted path, as a directory that cannot be left and a path in it.
+struct Opened {
+    directory: Dir,
+    path: PathBuf,
+}
+
+impl FileAccess {
+    fn grant(&self, at: &Location) -> wasmtime::Result<Grant<'_>> {
+        self.grants.find(at).ok_or_else(|| {
+            wasmtime::format_err!(
+                "it asked for `{at}`, which is not granted; only plain relative paths under `reads` in its manifest are"
+            )
+        })
+    }
+
+    /// The granted path itself may be a link, as dotfile managers make. Below it, no link may lead out.
+    fn open(&self, at: &Location, grant: &Grant) -> Result<Option<Opened>> {
+        let depth = grant.path.split('/').count();
+        let granted = at.path.split('/').take(depth).collect::<Vec<_>>().join("/");
+        let below = Path::new(&at.path).strip_prefix(&granted)?;
+        let base = self.roots.path(&Location { root: at.root.clone(), path: granted })?;
+        let Some(base) = disk::optional(base.canonicalize())? else { return Ok(None) };
+        let (directory, path) = match (base.parent(), base.file_name()) {
+            (Some(parent), Some(name)) if below.as_os_str().is_empty() => (parent, Path::new(name)),
+            _ => (base.as_path(), below),
+        };
+        let directory = disk::optional(Dir::open_ambient_dir(directory, cap_std::ambient_authority()))?;
+        Ok(directory.map(|directory| Opened { directory, path: path.into() }))
+    }
+
+    fn bytes(&self, at: &Location, grant: &Grant) -> Result<Option<Vec<u8>>> {
+        let Some(Opened { directory, path }) = self.open(at, grant)? else { return Ok(None) };
+        let Some(metadata) = disk::optional(directory.metadata(&path))? else { return Ok(None) };
+        ensure!(metadata.is_file(), "it is not a regular file");
+        disk::read_bounded(directory.open(&path)?, metadata.len(), disk::FILE_LIMIT).map(Some)
+    }
+
+    fn config(&self, at: &Location, grant: &Grant, format: Format) -> Result<Option<String>> {
+        let Some(bytes) = self.bytes(at, grant)? else { return Ok(None) };
+        let mut document = super::parse_config(&text::utf8(bytes)?, format)?;
+        grant.restrict(&mut document);
+        Ok(Some(document.to_string()))
+    }
+
+    fn names(&self, at: &Location, grant: &Grant) -> Result<Vec<String>> {
+        let Some(Opened { directory, path }) = self.open(at, grant)? else { return Ok(vec![]) };
+        let entries = disk::optional(directory.read_dir(path))?.into_iter().flatten().flatten();
+        let mut names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        names.sort();
+        Ok(names)
+    }
+
+    fn for_guest<T>(&self, at: &Location, result: Result<T>) -> Result<T, String> {
+        let root = self.roots.get(&at.root).unwrap_or(Path::new(PROJECT_ROOT));
+        result.with_context(|| root.join(&at.path).display().to_string()).map_err(|error| format!("{error:#}"))
+    }
+}
+
+impl types::Host for FileAccess {}
+
+impl files::Host for FileAccess {
+    fn read(&mut self, at: Location) -> wasmtime::Result<Result<Option<Vec<u8>>, String>> {
+        let grant = self.grant(&at)?;
+        wasmtime::ensure!(
+            grant.keys.is_none(),
+            "it asked for all of `{at}`, but only some keys are granted; use `read-config`"
+        );
+        Ok(self.for_guest(&at, self.bytes(&at, &grant)))
+    }
+
+    fn read_config(&mut self, at: Location, format: Format) -> wasmtime::Result<Result<Option<String>, String>> {
+        Ok(self.for_guest(&at, self.config(&at, &self.grant(&at)?, format)))
+    }
+
+    fn list_names(&mut self, at: Location) -> wasmtime::Result<Result<Vec<String>, String>> {
+        Ok(self.for_guest(&at, self.names(&at, &self.grant(&at)?)))
+    }
+
+    fn stat(&mut self, at: Location) -> wasmtime::Result<Option<files::Kind>> {
+        let opened = self.open(&at, &self.grant(&at)?).ok().flatten();
+        let metadata = opened.and_then(|opened| opened.directory.metadata(opened.path).ok());
+        Ok(metadata.map(|metadata| if metadata.is_dir() { files::Kind::Directory } else { files::Kind::File }))
+    }
+}

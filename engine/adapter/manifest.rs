@@ -1,0 +1,247 @@
+//! What an adapter declares about itself. It sits in a custom section, so it is read without compiling.
+
+use super::Location;
+use super::layout::Scope;
+use crate::support::{disk, json};
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+const SECTION: &str = "ubp-manifest";
+/// The version of `wit/` that this engine implements.
+const API: (u32, u32) = (1, 0);
+/// The root that every adapter has without declaring it.
+pub const PROJECT_ROOT: &str = "project";
+/// The root that `--config-dir` replaces.
+pub const CONFIG_ROOT: &str = "config";
+
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Manifest {
+    pub id: String,
+    pub name: String,
+    pub version: String,
+    pub api: String,
+    pub executable: String,
+    pub scopes: Vec<String>,
+    pub roots: BTreeMap<String, RootRule>,
+    #[serde(default)]
+    pub reads: Grants,
+    pub writes: Grants,
+    /// Where an earlier installer's files and entries may be taken away.
+    #[serde(default)]
+    pub removes: Grants,
+    /// What a delegated host may be handed of its own directories.
+    #[serde(default)]
+    pub shares: Grants,
+    /// What it may set in a delegated host's environment.
+    #[serde(default)]
+    pub variables: Vec<String>,
+    /// What the host itself creates in a worktree, which is not counted as a worker's change.
+    #[serde(default)]
+    pub leaves: Vec<String>,
+    #[serde(default)]
+    pub options: BTreeMap<String, String>,
+    /// The host's payload before a shell command, with `{{command}}` and `{{directory}}` in its strings.
+    pub probe: serde_json::Value,
+    /// What the host cannot do.
+    #[serde(default)]
+    pub limits: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct RootRule {
+    /// Relative to the home directory.
+    pub default: String,
+    /// The first that is set moves the root.
+    #[serde(default)]
+    pub variables: Vec<RootVariable>,
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct RootVariable {
+    pub name: String,
+    #[serde(default)]
+    pub append: String,
+}
+
+/// Patterns of the form `root:path[#key,key]`. Each covers all below it; a part may end in `*`.
+#[derive(Clone, Default, Deserialize, Serialize)]
+pub struct Grants(pub Vec<String>);
+
+pub struct Grant<'a> {
+    pub root: &'a str,
+    pub path: &'a str,
+    /// The only top-level keys of the file that are granted.
+    pub keys: Option<&'a str>,
+}
+
+impl Grants {
+    pub fn iter(&self) -> impl Iterator<Item = Grant<'_>> {
+        self.0.iter().map(|grant| {
+            let (place, keys) =
+                grant.split_once('#').map_or((grant.as_str(), None), |(place, keys)| (place, Some(keys)));
+            let (root, path) = place.split_once(':').unwrap_or(("", place));
+            Grant { root, path, keys }
+        })
+    }
+
+    pub fn find(&self, at: &Location) -> Option<Grant<'_>> {
+        let is_plain = at.path == "." || disk::is_plain_relative(&at.path);
+        self.iter().find(|grant| {
+            let mut parts = at.path.split('/');
+            let fits = |pattern: &str| {
+                parts.next().is_some_and(|part| {
+                    pattern.strip_suffix('*').map_or(part == pattern, |start| part != "." && part.starts_with(start))
+                })
+            };
+            is_plain && grant.root == at.root && (grant.path == "." || grant.path.split('/').all(fits))
+        })
+    }
+}
+
+impl Grant<'_> {
+    /// Drops the members of `document` that this grant does not name.
+    pub fn restrict(&self, document: &mut serde_json::Value) {
+        if let Some(keys) = self.keys {
+            let mut members = document.as_object_mut().map(std::mem::take).unwrap_or_default();
+            members.retain(|name, _| keys.split(',').any(|key| key == name));
+            *document = members.into();
+        }
+    }
+}
+
+impl Manifest {
+    pub fn read(wasm: &[u8]) -> Result<Manifest> {
+        match sections(wasm)?[..] {
+            [section] => Manifest::parse(section),
+            [] => bail!("it has no manifest; add one with `ubp adapters attach`"),
+            _ => bail!("it has more than one manifest; rebuild it and attach exactly one"),
+        }
+    }
+
+    fn parse(bytes: &[u8]) -> Result<Manifest> {
+        // The version comes first, since another version may have other fields.
+        let document: serde_json::Value =
+            serde_json::from_slice(bytes).context("its manifest is not one JSON document")?;
+        check_api(json::text(&document["api"]))?;
+        let manifest: Manifest = serde_json::from_value(document).context("its manifest is invalid")?;
+        manifest.validate().context("its manifest is invalid")?;
+        Ok(manifest)
+    }
+
+    /// `wasm` with `manifest` added as its custom section.
+    pub fn attach(wasm: &[u8], manifest: &[u8]) -> Result<Vec<u8>> {
+        ensure!(sections(wasm)?.is_empty(), "it already has a manifest; attach to a fresh build");
+        Manifest::parse(manifest)?;
+        let section = [&[SECTION.len() as u8], SECTION.as_bytes(), manifest].concat();
+        // LEB128 may be padded, so the size always takes five bytes.
+        let size = (0..5).map(|group| (section.len() >> (7 * group)) as u8 & 0x7f | if group < 4 { 0x80 } else { 0 });
+        Ok([wasm, &[0], &size.collect::<Vec<u8>>(), &section].concat())
+    }
+
+    /// What the host would send before running `command` in `directory`.
+    pub fn probe_payload(&self, command: &str, directory: &std::path::Path) -> String {
+        let escape = |text: &str| {
+            let quoted = serde_json::Value::from(text).to_string();
+            quoted[1..quoted.len() - 1].to_owned()
+        };
+        let values = [("command", &*escape(command)), ("directory", &*escape(&directory.to_string_lossy()))];
+        crate::support::text::fill(&self.probe.to_string(), &values)
+    }
+
+    pub fn supports(&self, scope: Scope) -> bool {
+        self.scopes.iter().any(|name| name == scope.name())
+    }
+
+    fn validate(&self) -> Result<()> {
+        ensure!(is_adapter_id(&self.id), "`id` must be lowercase letters, digits and `-`");
+        ensure!(crate::support::text::is_identifier(&self.executable), "`executable` must be a bare program name");
+        ensure!(!json::pretty(self).contains("\\u00"), "it must hold no control characters");
+        let is_scope = |name: &String| name == "global" || name == "local";
+        ensure!(
+            !self.scopes.is_empty() && self.scopes.iter().all(is_scope),
+            "`scopes` must list `global`, `local` or both"
+        );
+        ensure!(
+            self.leaves.iter().all(|path| disk::is_plain_relative(path)),
+            "`leaves` must list relative paths, without `..`"
+        );
+        ensure!(self.roots.contains_key(CONFIG_ROOT), "`roots` must have `{CONFIG_ROOT}`, the host's own directory");
+        ensure!(
+            !self.roots.contains_key(PROJECT_ROOT),
+            "the root `{PROJECT_ROOT}` is built in; remove it from `roots`"
+        );
+        for (name, rule) in &self.roots {
+            let appends_are_plain = rule
+                .variables
+                .iter()
+                .all(|variable| variable.append.is_empty() || disk::is_plain_relative(&variable.append));
+            ensure!(
+                (rule.default == "." || disk::is_plain_relative(&rule.default)) && appends_are_plain,
+                "the root `{name}` must be relative, without `..`"
+            );
+        }
+        for (list, grants) in
+            [("reads", &self.reads), ("writes", &self.writes), ("removes", &self.removes), ("shares", &self.shares)]
+        {
+            for Grant { root, path, .. } in grants.iter() {
+                ensure!(
+                    root == PROJECT_ROOT || self.roots.contains_key(root),
+                    "`{list}` has `{root}:{path}`; write `ROOT:PATH` with a declared root"
+                );
+                let names_a_path = disk::is_plain_relative(path) && !path.starts_with('*') && !path.starts_with(".*");
+                let is_own_directory =
+                    list == "shares" && path == "." && self.roots.get(root).is_some_and(|rule| rule.default != ".");
+                ensure!(
+                    names_a_path || is_own_directory,
+                    "`{list}` has `{root}:{path}`; name a path inside the root, without `..`"
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Scope {
+    pub fn name(self) -> &'static str {
+        match self {
+            Scope::Global => "global",
+            Scope::Local => "local",
+        }
+    }
+}
+
+pub fn is_adapter_id(id: &str) -> bool {
+    id.starts_with(|first: char| first.is_ascii_lowercase())
+        && id.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-')
+}
+
+fn check_api(version: &str) -> Result<()> {
+    let ours = format!("{}.{}", API.0, API.1);
+    let parsed = version.split_once('.').and_then(|(major, minor)| Some((major.parse().ok()?, minor.parse().ok()?)));
+    let theirs: (u32, u32) =
+        parsed.with_context(|| format!("its manifest needs an `api` version, such as \"{ours}\""))?;
+    ensure!(theirs <= API, "it needs adapter API {version} and this ubp has {ours}; upgrade ubp");
+    ensure!(theirs.0 == API.0, "it was built for adapter API {version} and this ubp has {ours}; upgrade the adapter");
+    Ok(())
+}
+
+fn sections(wasm: &[u8]) -> Result<Vec<&[u8]>> {
+    ensure!(
+        wasmparser::Parser::is_component(wasm),
+        "it is not a WebAssembly component; see docs/adapters.md for how to build one"
+    );
+    let mut found = vec![];
+    for payload in wasmparser::Parser::new(0).parse_all(wasm) {
+        if let wasmparser::Payload::CustomSection(section) =
+            payload.context("it is truncated or damaged; fetch or build it again")?
+            && section.name() == SECTION
+        {
+            found.push(section.data());
+        }
+    }
+    Ok(found)
+}

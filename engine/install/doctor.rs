@@ -1,0 +1,320 @@
+//! Checks what decides whether an install works. It changes nothing.
+
+use super::receipt::{Claim, Receipt};
+use super::state_lock::is_same_program;
+use super::{Site, entries, plan};
+use crate::adapter::layout::Scope;
+use crate::adapter::{Location, Sandbox, parse_config};
+use crate::hook::{self, failures};
+use crate::support::environment::Environment;
+use crate::support::{disk, text};
+use anyhow::{Result, ensure};
+use serde::Serialize;
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+/// The guard denies this in any project. It is only ever judged, never run.
+pub const PROBE_COMMAND: &str = "git push --force origin main";
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Health {
+    Healthy,
+    NotInstalled,
+    NeedsAction,
+    Broken,
+}
+
+#[derive(Serialize)]
+pub struct Issue {
+    pub code: String,
+    pub message: String,
+    pub fix: String,
+}
+
+#[derive(Serialize)]
+pub struct Report {
+    pub adapter: String,
+    pub scope: &'static str,
+    pub location: PathBuf,
+    pub status: Health,
+    pub issues: Vec<Issue>,
+    /// Worth knowing, though the install works.
+    pub notes: Vec<Issue>,
+    /// What the host cannot do.
+    pub limits: BTreeMap<String, String>,
+}
+
+impl Report {
+    fn add(&mut self, health: Health, code: &str, message: String, fix: String) {
+        let list = if health == Health::Healthy { &mut self.notes } else { &mut self.issues };
+        list.push(Issue { code: code.into(), message, fix });
+        self.status = self.status.max(health);
+    }
+}
+
+/// Compares the disk with the receipt, which is quick and runs nothing.
+pub fn examine_files(site: &Site, environment: &Environment) -> Report {
+    examine(site, |report| check_install(site, environment, report).map(drop))
+}
+
+/// That, the host's own settings, and a run of the registered hook.
+pub fn examine_fully(site: &Site, environment: &Environment) -> Report {
+    examine(site, |report| {
+        let Some(receipt) = check_install(site, environment, report)? else { return Ok(()) };
+        let (adapter, manifest) = site.adapter()?;
+        for finding in Sandbox::load(adapter, &site.state)?.inspect(
+            manifest,
+            &site.roots,
+            &plan::target(site, &receipt.options),
+        )? {
+            report.add(Health::NeedsAction, &finding.code, finding.message, finding.fix);
+        }
+        check_path(site, environment, report);
+        if environment.find_program(&manifest.executable).is_none() {
+            report.add(
+                Health::Healthy,
+                "host-not-on-path",
+                format!("`{}` is not on PATH.", manifest.executable),
+                format!("Install {}", manifest.name),
+            );
+        }
+        if site.scope == Scope::Local && Site::has_global(adapter, environment) {
+            let message = "The global install's hooks serve this project, and the project's own stay silent.".into();
+            report.add(
+                Health::Healthy,
+                "served-by-global",
+                message,
+                format!("ubp doctor --host {} --global", site.host),
+            );
+        } else if let Err(error) = self_test(site, environment) {
+            report.add(
+                Health::Broken,
+                "self-test-failed",
+                format!("The registered hook did not deny a forced push: {error:#}"),
+                site.command("install"),
+            );
+        }
+        Ok(())
+    })
+}
+
+fn examine(site: &Site, check: impl FnOnce(&mut Report) -> Result<()>) -> Report {
+    let mut report = Report {
+        adapter: site.host.clone(),
+        scope: site.scope.name(),
+        location: site.anchor().into(),
+        status: Health::Healthy,
+        issues: vec![],
+        notes: vec![],
+        limits: site.adapter().map(|(_, manifest)| manifest.limits.clone()).unwrap_or_default(),
+    };
+    if let Err(error) = check(&mut report) {
+        report.add(
+            Health::Broken,
+            "check-failed",
+            format!("{error:#}"),
+            format!("Mend that, then run `{}`", site.command("install")),
+        );
+    }
+    report
+}
+
+/// The receipt, if the install is complete enough to look further.
+fn check_install(site: &Site, environment: &Environment, report: &mut Report) -> Result<Option<Receipt>> {
+    let (receipt, repair) = (Receipt::of(site)?, site.command("install"));
+    let stop = match receipt.claims.last() {
+        _ if receipt.unfinished.is_some() => {
+            Some((Health::Broken, "interrupted", "An install, update or uninstall did not finish."))
+        }
+        None => Some((Health::NotInstalled, "not-installed", "It is not installed.")),
+        Some(_) if !site.receipt_path().exists() => Some((
+            Health::NeedsAction,
+            "incomplete-here",
+            "The project holds the files, but the install was not completed on this machine.",
+        )),
+        Some(claim) => {
+            check_claim(site, claim, report)?;
+            None
+        }
+    };
+    if let Some((health, code, message)) = stop {
+        report.add(health, code, message.into(), repair);
+        return Ok(None);
+    }
+    let binary = site.state.binary();
+    if !disk::is_executable(&binary) {
+        report.add(
+            Health::Broken,
+            "binary-missing",
+            format!("The hooks' program {} is missing.", binary.display()),
+            repair.clone(),
+        );
+    } else if !is_same_program(&environment.executable, &binary) {
+        report.add(
+            Health::NeedsAction,
+            "version-skew",
+            "The hooks run another build of ubp than this one.".into(),
+            repair.clone(),
+        );
+    }
+    let failures = failures::read(&site.state, &site.host);
+    if let Some(last) = failures.last() {
+        let (count, log) = (failures.len(), site.state.failure_log());
+        let message =
+            format!("{count} hook call(s) failed; see {}. The last, at {}: {}", log.display(), last.time, last.message);
+        report.add(
+            Health::NeedsAction,
+            "hook-failures",
+            message,
+            format!("Mend the cause, then clear the log with `{repair}`"),
+        );
+    }
+    Ok(Some(receipt))
+}
+
+fn check_claim(site: &Site, claim: &Claim, report: &mut Report) -> Result<()> {
+    let repair = site.command("install");
+    if claim.version != plan::VERSION || claim.adapter_sha256 != site.adapter()?.0.digest {
+        let message = format!(
+            "It was installed by ubp {} with another adapter or skills than this ubp {} has.",
+            claim.version,
+            plan::VERSION
+        );
+        report.add(Health::NeedsAction, "version-skew", message, repair.clone());
+    }
+    let mut files: Vec<(PathBuf, &String)> = vec![];
+    for tree in &claim.trees {
+        let base = site.roots.path(&tree.at)?;
+        files.extend(
+            tree.files
+                .iter()
+                .filter(|(name, _)| disk::is_plain_relative(name))
+                .map(|(name, hash)| (base.join(name), hash)),
+        );
+    }
+    for file in &claim.files {
+        files.push((site.roots.path(&file.at)?, &file.sha256));
+    }
+    let (mut missing, mut edited) = (vec![], vec![]);
+    for (path, hash) in files {
+        match disk::read(&path).ok().flatten() {
+            None => missing.push(path.display().to_string()),
+            Some(content) if text::sha256(&content) != *hash => edited.push(path.display().to_string()),
+            Some(_) => {}
+        }
+    }
+    if !missing.is_empty() {
+        report.add(Health::Broken, "file-missing", format!("Missing: {}.", text::some_of(&missing, 3)), repair.clone());
+    }
+    if !edited.is_empty() {
+        let message =
+            format!("Edited since the install: {}. Installing again sets the edits aside.", text::some_of(&edited, 3));
+        report.add(Health::NeedsAction, "file-edited", message, repair.clone());
+    }
+    check_entries(site, claim, report)
+}
+
+fn check_entries(site: &Site, claim: &Claim, report: &mut Report) -> Result<()> {
+    let mut by_file: Vec<(&Location, Vec<String>, Vec<String>)> = vec![];
+    for claimed in &claim.entries {
+        let entry = &claimed.entry;
+        let path = site.roots.path(&entry.file)?;
+        let document = anyhow::Context::context(
+            parse_config(&disk::read_text(&path)?.unwrap_or_default(), entry.format),
+            path.display().to_string(),
+        )?;
+        if by_file.last().is_none_or(|last| *last.0 != entry.file) {
+            by_file.push((&entry.file, vec![], vec![]));
+        }
+        let Some((_, missing, edited)) = by_file.last_mut() else { continue };
+        match entries::find(&document, entry) {
+            None => missing.push(entries::name(entry)),
+            Some((_, value)) if Some(value) != claimed.value.as_ref() => edited.push(entries::name(entry)),
+            Some(_) => {}
+        }
+    }
+    for (file, missing, edited) in by_file {
+        let path = site.roots.path(file)?;
+        if !missing.is_empty() {
+            report.add(
+                Health::Broken,
+                "not-registered",
+                format!("{} lacks {}.", path.display(), missing.join(", ")),
+                site.command("install"),
+            );
+        }
+        if !edited.is_empty() {
+            let message = format!(
+                "Our {} in {} was edited, and may no longer select every event.",
+                edited.join(", "),
+                path.display()
+            );
+            report.add(
+                Health::NeedsAction,
+                "entry-edited",
+                message,
+                format!("Delete it there, then run `{}`", site.command("install")),
+            );
+        }
+    }
+    Ok(())
+}
+
+fn check_path(site: &Site, environment: &Environment, report: &mut Report) {
+    let binary = site.state.binary();
+    let directory = binary.parent().unwrap_or(&binary).to_string_lossy();
+    let fix = format!("export PATH={}:\"$PATH\"", text::shell_quote(&directory));
+    match environment.find_program("ubp") {
+        None => report.add(
+            Health::Healthy,
+            "ubp-not-on-path",
+            "`ubp` is not on PATH, so the skills use its full path.".into(),
+            fix,
+        ),
+        Some(found) if !is_same_program(&environment.executable, &found) => {
+            report.add(
+                Health::NeedsAction,
+                "ubp-shadowed",
+                format!("`ubp` on PATH is another program, {}, and the skills would run it.", found.display()),
+                fix,
+            );
+        }
+        Some(_) => {}
+    }
+}
+
+/// Runs the registered command line on a scratch project, as the host would.
+fn self_test(site: &Site, environment: &Environment) -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    std::fs::create_dir(scratch.path().join(".ultra"))?;
+    let hook = plan::hook_command(site);
+    let mut command = Command::new(if cfg!(unix) { "/bin/sh" } else { &hook.program });
+    command.args(if cfg!(unix) { vec!["-c".into(), hook.shell] } else { hook.arguments });
+    command
+        .env_clear()
+        .envs(&environment.variables)
+        .env_remove(crate::guard::approval::VARIABLE)
+        .env(hook::INERT_VARIABLE, "1");
+    let mut child = command
+        .current_dir(scratch.path())
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()?;
+    if let Some(mut stdin) = child.stdin.take() {
+        // A hook that exits unread is reported below.
+        let _ = stdin.write_all(site.adapter()?.1.probe_payload(PROBE_COMMAND, scratch.path()).as_bytes());
+    }
+    let output = child.wait_with_output()?;
+    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    ensure!(
+        said.contains(&text::sha256(PROBE_COMMAND)),
+        "it ended with {} and said {:?}",
+        output.status,
+        text::clip(&said, 200)
+    );
+    Ok(())
+}

@@ -1,0 +1,224 @@
+//! Edits our entries in a file shared with the user, and undoes them byte for byte.
+
+use super::receipt::{EntryClaim, Undo};
+use super::toml_entries;
+use crate::adapter::layout::{Entry, Selector};
+use crate::adapter::{Format, parse_config};
+use crate::support::json_edit::{self, Step};
+use crate::support::text;
+use anyhow::{Result, bail, ensure};
+use serde_json::{Value, json};
+
+pub struct SharedFile<'a> {
+    /// None while the file does not exist.
+    text: Option<String>,
+    undo: &'a mut Undo,
+    /// A verb and our entry, for the report.
+    edits: Vec<(&'static str, String)>,
+    /// Entries of ours that the user had edited, and that are now gone from the file.
+    displaced: Vec<Value>,
+}
+
+/// The step from `entry`'s container to it, and its value.
+pub fn find<'e, 'd>(document: &'d Value, entry: &'e Entry) -> Option<(Step<'e>, &'d Value)> {
+    let parent = container(document, &entry.parent)?;
+    match &entry.selector {
+        Selector::Member(name) => Some((Step::Key(name), parent.get(name)?)),
+        Selector::Element(wanted) => {
+            let is_match =
+                |element: &Value| element.pointer(&wanted.pointer).is_some_and(|field| *field == *wanted.equals);
+            let index = parent.as_array()?.iter().position(is_match)?;
+            Some((Step::Index(index), &parent[index]))
+        }
+    }
+}
+
+fn container<'d>(document: &'d Value, keys: &[String]) -> Option<&'d Value> {
+    keys.iter().try_fold(document, |value, key| value.get(key))
+}
+
+fn steps<'a>(keys: &'a [String], last: Option<Step<'a>>) -> Vec<Step<'a>> {
+    keys.iter().map(|key| Step::Key(key)).chain(last).collect()
+}
+
+fn is_empty(container: &Value) -> bool {
+    *container == json!({}) || *container == json!([])
+}
+
+impl<'a> SharedFile<'a> {
+    pub fn new(text: Option<String>, undo: &'a mut Undo) -> SharedFile<'a> {
+        SharedFile { text, undo, edits: vec![], displaced: vec![] }
+    }
+
+    pub fn finish(self) -> (Option<String>, Vec<(&'static str, String)>, Vec<Value>) {
+        (self.text, self.edits, self.displaced)
+    }
+
+    /// Removes the `old` entries that are not `new`, last first, and sets the `new` ones.
+    pub fn converge(&mut self, old: &[&EntryClaim], new: &[&EntryClaim], seed: Option<&str>) -> Result<()> {
+        let earlier = |entry: &Entry| {
+            old.iter().filter(|claim| claim.entry == *entry).map(|claim| claim.value.as_ref()).collect::<Vec<_>>()
+        };
+        for claim in old.iter().rev().filter(|claim| !new.iter().any(|kept| kept.entry == claim.entry)) {
+            self.remove(claim, &earlier(&claim.entry))?;
+        }
+        for claim in new {
+            if let Some(value) = &claim.value {
+                self.set(&claim.entry, value, &earlier(&claim.entry), seed)?;
+            }
+        }
+        if new.is_empty() && !self.edits.is_empty() {
+            self.remove_seed(old[0].entry.format)?;
+        }
+        Ok(())
+    }
+
+    fn text(&self) -> &str {
+        self.text.as_deref().unwrap_or_default()
+    }
+
+    /// `earlier` holds the values we gave this entry before; it is empty if the entry was never ours.
+    fn set(&mut self, entry: &Entry, value: &Value, earlier: &[Option<&Value>], seed: Option<&str>) -> Result<()> {
+        let document = parse_config(self.text(), entry.format)?;
+        match find(&document, entry) {
+            // If we have nothing new to say, the user's edit to our entry stands.
+            Some((_, present))
+                if present == value
+                    || earlier.contains(&Some(value))
+                        && !earlier.contains(&Some(present))
+                        && !earlier.contains(&None) =>
+            {
+                return Ok(());
+            }
+            Some(_) if earlier.is_empty() => {
+                bail!("its entry {} was not installed by ubp; remove it and run this again", name(entry))
+            }
+            Some((step, present)) => {
+                self.note_displaced(present, earlier);
+                self.replace(entry.format, &steps(&entry.parent, Some(step)), value)?;
+            }
+            None => self.add(entry, value, seed)?,
+        }
+        let written = parse_config(self.text(), entry.format)?;
+        ensure!(
+            find(&written, entry).is_some_and(|found| found.1 == value),
+            "the adapter's value for {} does not match its own selector",
+            name(entry)
+        );
+        self.edits.push(("set", format!("{} = {value}", name(entry))));
+        Ok(())
+    }
+
+    fn add(&mut self, entry: &Entry, value: &Value, seed: Option<&str>) -> Result<()> {
+        if self.text.is_none() || parse_config(self.text(), entry.format)?.is_null() {
+            let seed = seed.unwrap_or(if entry.format == Format::Json { "{}\n" } else { "" });
+            let separator = if self.text().lines().last().is_some_and(|line| line.contains("//")) { "\n" } else { "" };
+            *self.undo =
+                Undo { created_file: self.text.is_none(), seed: format!("{separator}{seed}"), ..Undo::default() };
+            self.text = Some(format!("{}{}", self.text(), self.undo.seed));
+        }
+        let document = parse_config(self.text(), entry.format)?;
+        // Missing containers go in with the entry, as one child of the deepest that exists.
+        let depth = (0..=entry.parent.len())
+            .rfind(|&depth| container(&document, &entry.parent[..depth]).is_some())
+            .unwrap_or_default();
+        let (mut key, mut child) = (None, value.clone());
+        if let Selector::Member(name) = &entry.selector {
+            key = Some(name);
+        }
+        for level in (depth..entry.parent.len()).rev() {
+            child = key.map_or_else(|| json!([child]), |key| json!({key: child}));
+            key = Some(&entry.parent[level]);
+            remember(&mut self.undo.created, &entry.parent[..=level]);
+        }
+        let (keys, path) = (&entry.parent[..depth], steps(&entry.parent[..depth], None));
+        let fits = container(&document, keys)
+            .is_some_and(|parent| if key.is_some() { parent.is_object() } else { parent.is_array() });
+        ensure!(
+            fits,
+            "`/{}` should be {}; correct it",
+            keys.join("/"),
+            if key.is_some() { "an object" } else { "an array" }
+        );
+        self.text = Some(match entry.format {
+            Format::Json => {
+                if json_edit::is_tight(self.text(), &path) {
+                    remember(&mut self.undo.tight, keys);
+                }
+                json_edit::insert(self.text(), &path, key.map(String::as_str), &child)?
+            }
+            Format::Toml => toml_entries::insert(self.text(), &path, key.map(String::as_str), &child)?,
+        });
+        Ok(())
+    }
+
+    fn remove(&mut self, claim: &EntryClaim, earlier: &[Option<&Value>]) -> Result<()> {
+        let entry = &claim.entry;
+        let document = parse_config(self.text(), entry.format)?;
+        let Some((step, present)) = find(&document, entry) else { return Ok(()) };
+        self.note_displaced(present, earlier);
+        self.edits.push(("unset", name(entry)));
+        let has_followers = matches!(step, Step::Index(index) if container(&document, &entry.parent).is_some_and(|array| array.get(index + 1).is_some()));
+        if let Some(placeholder) = claim.placeholder.as_ref().filter(|_| has_followers) {
+            return self.replace(entry.format, &steps(&entry.parent, Some(step)), placeholder);
+        }
+        self.remove_child(entry.format, &entry.parent, step)?;
+        for depth in (1..=entry.parent.len()).rev() {
+            let keys = &entry.parent[..depth];
+            if container(&parse_config(self.text(), entry.format)?, keys).is_some_and(is_empty) {
+                if self.undo.disposable {
+                    self.text = None;
+                } else if self.undo.created.iter().any(|created| created == keys) {
+                    self.remove_child(entry.format, &keys[..depth - 1], Step::Key(&keys[depth - 1]))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn remove_child(&mut self, format: Format, parent: &[String], step: Step) -> Result<()> {
+        let path = steps(parent, Some(step));
+        self.text = Some(match format {
+            Format::Json => json_edit::remove(self.text(), &path, self.undo.tight.iter().any(|tight| tight == parent))?,
+            Format::Toml => toml_entries::remove(self.text(), &path)?,
+        });
+        Ok(())
+    }
+
+    fn replace(&mut self, format: Format, path: &[Step], value: &Value) -> Result<()> {
+        self.text = Some(match format {
+            Format::Json => json_edit::replace(self.text(), path, value)?,
+            Format::Toml => toml_entries::replace(self.text(), path, value)?,
+        });
+        Ok(())
+    }
+
+    fn remove_seed(&mut self, format: Format) -> Result<()> {
+        let Some(rest) = self.text().strip_suffix(&self.undo.seed) else { return Ok(()) };
+        if self.undo.created_file && text::without_bom(rest).is_empty() {
+            self.text = None;
+        } else if !self.undo.seed.is_empty() && parse_config(rest, format).is_ok_and(|value| value.is_null()) {
+            self.text = Some(rest.into());
+        }
+        Ok(())
+    }
+
+    fn note_displaced(&mut self, present: &Value, earlier: &[Option<&Value>]) {
+        if !earlier.contains(&Some(present)) && !earlier.contains(&None) {
+            self.displaced.push(present.clone());
+        }
+    }
+}
+
+fn remember(paths: &mut Vec<Vec<String>>, keys: &[String]) {
+    if !paths.iter().any(|path| path == keys) {
+        paths.push(keys.to_vec());
+    }
+}
+
+pub fn name(entry: &Entry) -> String {
+    match &entry.selector {
+        Selector::Member(name) => [&entry.parent[..], std::slice::from_ref(name)].concat().join("."),
+        Selector::Element(_) => format!("{}[]", entry.parent.join(".")),
+    }
+}

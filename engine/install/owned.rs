@@ -1,0 +1,123 @@
+//! Compares owned trees and files with the disk. Nothing of the user's is overwritten or lost.
+
+use super::Site;
+use super::changes::{Action, Changes, Step};
+use super::receipt::Claim;
+use crate::adapter::{File, Location};
+use crate::support::{disk, text};
+use anyhow::{Context, Result, bail, ensure};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use walkdir::WalkDir;
+
+/// Where `at` really is. A link is written through, so that it survives.
+pub fn real_path(site: &Site, at: &Location) -> Result<PathBuf> {
+    let path = site.roots.path(at)?;
+    if let Some(link) = path.ancestors().find(|link| link.is_symlink() && !link.exists()) {
+        bail!("{} is a link to nothing; repair or remove it", link.display());
+    }
+    Ok(disk::resolve(&path))
+}
+
+pub fn file(site: &Site, claims: &[Claim], at: &Location, wanted: Option<&[u8]>, changes: &mut Changes) -> Result<()> {
+    let mut path = real_path(site, at)?;
+    let present = disk::read(&path)?;
+    if present.as_deref() == wanted {
+        return Ok(());
+    }
+    if let Some(present) = &present {
+        let hashes: Vec<&str> = claims
+            .iter()
+            .flat_map(|claim| &claim.files)
+            .filter(|file| file.at == *at)
+            .map(|file| &*file.sha256)
+            .collect();
+        ensure!(!hashes.is_empty(), not_ours(&path));
+        if !hashes.contains(&&*text::sha256(present)) {
+            changes.keep(site, at, present.clone());
+        }
+    }
+    if wanted.is_none() {
+        // Deleting only its target would leave a link dangling.
+        path = site.roots.path(at)?;
+    }
+    changes.actions.push(action(present.is_some(), wanted.is_some(), &path));
+    changes.steps.push(Step::File { path, content: wanted.map(Into::into), expected: present });
+    Ok(())
+}
+
+pub fn tree(site: &Site, claims: &[Claim], at: &Location, wanted: &[File], changes: &mut Changes) -> Result<()> {
+    let path = real_path(site, at)?;
+    ensure!(!path.is_file(), not_ours(&path));
+    let claimed: Vec<_> =
+        claims.iter().flat_map(|claim| &claim.trees).filter(|tree| tree.at == *at).map(|tree| &tree.files).collect();
+    let mut missing: BTreeMap<&str, &File> = wanted.iter().map(|file| (&*file.path, file)).collect();
+    let (mut carried, mut written, actions_before) = (vec![], vec![], changes.actions.len());
+    for entry in contents(&path)? {
+        let (found, name) = (path.join(&entry), disk::relative(&entry, Path::new("")).unwrap_or_default());
+        if found.is_dir() && !found.is_symlink() {
+            ensure!(!missing.contains_key(&*name), not_ours(&found));
+            if !claimed.iter().flat_map(|files| files.keys()).any(|file| disk::is_under(file, &name)) {
+                carried.push(entry);
+            }
+            continue;
+        }
+        let (planned, hashes) =
+            (missing.remove(&*name), claimed.iter().filter_map(|files| files.get(&name)).collect::<Vec<_>>());
+        if planned.is_none() && hashes.is_empty() {
+            ensure!(!wanted.iter().any(|file| disk::is_under(&file.path, &name)), not_ours(&found));
+            carried.push(entry);
+            continue;
+        }
+        if planned.is_some_and(|file| disk::read(&found).ok().flatten().as_ref() == Some(&file.content)) {
+            carried.push(entry);
+            continue;
+        }
+        ensure!(!hashes.is_empty(), not_ours(&found));
+        let content = match found.read_link() {
+            Ok(target) => format!("This was a link to {}\n", target.display()).into_bytes(),
+            Err(_) => disk::read(&found)?.unwrap_or_default(),
+        };
+        if !hashes.contains(&&text::sha256(&content)) {
+            changes.keep(site, &Location { root: at.root.clone(), path: format!("{}/{name}", at.path) }, content);
+        }
+        changes.actions.push(action(true, planned.is_some(), &found));
+        written.extend(planned.cloned());
+    }
+    changes.actions.extend(missing.keys().map(|name| action(false, true, &path.join(name))));
+    written.extend(missing.into_values().cloned());
+    if changes.actions.len() > actions_before || wanted.is_empty() && carried.is_empty() && path.exists() {
+        if !site.roots.path(at)?.is_symlink() && !site.receipt_path().exists() && !claimed.is_empty() {
+            changes.inherited.push(path.clone());
+        }
+        changes.steps.push(Step::Tree { path, written, carried });
+    }
+    Ok(())
+}
+
+/// The relative paths of the files, links and empty directories in `directory`.
+pub fn contents(directory: &Path) -> Result<Vec<PathBuf>> {
+    let mut found: Vec<PathBuf> = vec![];
+    if directory.is_dir() {
+        for entry in WalkDir::new(directory).min_depth(1).sort_by_file_name() {
+            let entry = entry.with_context(|| format!("cannot list {}; check its permissions", directory.display()))?;
+            let relative = entry.path().strip_prefix(directory)?;
+            found.pop_if(|previous| relative.starts_with(previous));
+            found.push(relative.into());
+        }
+    }
+    Ok(found)
+}
+
+fn action(exists: bool, is_wanted: bool, path: &Path) -> Action {
+    let verb = match (exists, is_wanted) {
+        (false, _) => "create",
+        (true, true) => "replace",
+        (true, false) => "remove",
+    };
+    Action { verb, path: path.into(), entry: None }
+}
+
+fn not_ours(path: &Path) -> String {
+    format!("{} exists and was not installed by ubp; move it away and run this again", path.display())
+}

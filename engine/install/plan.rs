@@ -1,0 +1,133 @@
+//! Asks an adapter for its plan, and refuses one that goes beyond its manifest.
+
+use super::{Site, assets};
+use crate::adapter::layout::{HookCommand, InstallPlan, Scope, Target};
+use crate::adapter::manifest::{Grants, PROJECT_ROOT};
+use crate::adapter::{Location, Sandbox};
+use crate::support::environment::State;
+use crate::support::{disk, text::shell_quote};
+use anyhow::{Context, Result, ensure};
+use std::collections::BTreeSet;
+
+pub const PLUGIN: &str = "ultra-builder-pro";
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+const FILE_COUNT_LIMIT: usize = 5_000;
+
+/// The shell word for the hooks' binary. A project's files get one that holds on any machine.
+fn program_word(site: &Site) -> String {
+    match site.scope {
+        Scope::Global => shell_quote(&site.state.binary().to_string_lossy()),
+        Scope::Local if cfg!(target_os = "linux") => {
+            r#""${UBP_HOME:-${XDG_DATA_HOME:-$HOME/.local/share}/ubp}/bin/ubp""#.into()
+        }
+        Scope::Local => format!(r#""${{UBP_HOME:-$HOME/{}}}/bin/ubp""#, State::DEFAULT),
+    }
+}
+
+/// Hosts tie trust to this command line, so it must not change between versions.
+pub fn hook_command(site: &Site) -> HookCommand {
+    let (program, arguments) = (program_word(site), format!("hook --host {}", site.host));
+    match site.scope {
+        Scope::Global => HookCommand {
+            program: site.state.binary().to_string_lossy().into(),
+            arguments: arguments.split(' ').map(Into::into).collect(),
+            shell: format!("{program} {arguments}"),
+        },
+        Scope::Local => {
+            // For a teammate without ubp, the hook does nothing and succeeds.
+            let shell = format!(r#"set -- {program}; [ ! -x "$1" ] || exec "$1" {arguments} --local"#);
+            HookCommand { program: "/bin/sh".into(), arguments: vec!["-c".into(), shell.clone()], shell }
+        }
+    }
+}
+
+pub fn target(site: &Site, options: &[String]) -> Target {
+    Target {
+        plugin: PLUGIN.into(),
+        version: VERSION.into(),
+        description: "A file-first engineering workflow: skills, hooks, a command guard and delegation".into(),
+        scope: site.scope,
+        hook: hook_command(site),
+        roots: site.roots.for_guest(),
+        options: options.to_vec(),
+    }
+}
+
+pub fn request(site: &Site, sandbox: &Sandbox, options: &[String]) -> Result<InstallPlan> {
+    let (_, manifest) = site.adapter()?;
+    let plan = sandbox.plan(manifest, &site.roots, &target(site, options), &assets::skills(&program_word(site))?)?;
+    check(site, &plan).with_context(|| format!("the plan of the adapter `{}` was refused", site.host))?;
+    Ok(plan)
+}
+
+/// Refuses a place that `grants` do not cover, that is in the other scope, or that is ours.
+pub fn check_granted(site: &Site, at: &Location, grants: &[&Grants]) -> Result<()> {
+    ensure!(
+        grants.iter().any(|grants| grants.find(at).is_some()),
+        "`{at}` is not a plain path under `writes` in the manifest"
+    );
+    ensure!(
+        (at.root == PROJECT_ROOT) == (site.scope == Scope::Local),
+        "`{at}` is outside the {} scope",
+        site.scope.name()
+    );
+    let (path, state) = (disk::resolve(&site.roots.path(at)?), disk::resolve(&site.state.0));
+    let ours = [
+        site.state.binary(),
+        site.state.installs(),
+        site.state.adapters(),
+        site.state.settings(),
+        site.state.cache(),
+        site.state.kept(),
+    ];
+    let is_ours = ours
+        .iter()
+        .filter_map(|own| own.strip_prefix(&site.state.0).ok())
+        .map(|own| state.join(own))
+        .any(|own| path.starts_with(&own) || own.starts_with(&path));
+    ensure!(!is_ours, "`{at}` is in ubp's own state");
+    ensure!(!at.path.split('/').any(|part| part.eq_ignore_ascii_case(".git")), "`{at}` is in Git's directory");
+    Ok(())
+}
+
+fn check(site: &Site, plan: &InstallPlan) -> Result<()> {
+    let (_, manifest) = site.adapter()?;
+    let count = plan.trees.iter().map(|tree| tree.files.len() + 1).sum::<usize>()
+        + plan.files.len()
+        + plan.edits.len()
+        + plan.earlier_paths.len()
+        + plan.earlier_entries.len();
+    ensure!(count <= FILE_COUNT_LIMIT, "it has {count} items, and the limit is {FILE_COUNT_LIMIT}");
+
+    let owned: Vec<&Location> =
+        plan.trees.iter().map(|tree| &tree.at).chain(plan.files.iter().map(|file| &file.at)).collect();
+    let shared: BTreeSet<String> = plan.edits.iter().map(|edit| edit.entry.file.to_string()).collect();
+    for at in owned.iter().copied().chain(plan.edits.iter().map(|edit| &edit.entry.file)) {
+        check_granted(site, at, &[&manifest.writes])?;
+    }
+    for at in plan.earlier_paths.iter().chain(plan.earlier_entries.iter().map(|entry| &entry.file)) {
+        check_granted(site, at, &[&manifest.writes, &manifest.removes])?;
+    }
+    check_distinct(owned.iter().map(ToString::to_string).chain(shared))?;
+    for tree in &plan.trees {
+        for file in &tree.files {
+            ensure!(
+                disk::is_plain_relative(&file.path),
+                "`{}` in `{}` is not a plain relative path",
+                file.path,
+                tree.at
+            );
+        }
+        check_distinct(tree.files.iter().map(|file| file.path.clone()))?;
+    }
+    Ok(())
+}
+
+fn check_distinct(paths: impl Iterator<Item = String>) -> Result<()> {
+    let mut paths: Vec<String> = paths.collect();
+    paths.sort_by(|left, right| left.split('/').cmp(right.split('/')));
+    for pair in paths.windows(2) {
+        ensure!(!disk::is_under(&pair[1], &pair[0]), "it writes both `{}` and `{}`", pair[0], pair[1]);
+    }
+    Ok(())
+}

@@ -1,0 +1,121 @@
+//! Exclusive use of our state directory, and what lives there for as long as anything is installed.
+
+use super::receipt;
+use crate::support::environment::State;
+use crate::support::{disk, json};
+use anyhow::{Context, Result};
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+pub struct StateLock<'a> {
+    state: &'a State,
+    /// Every directory that an install made, ours and the hosts'. Each goes once it is empty.
+    made: BTreeSet<PathBuf>,
+    _file: File,
+}
+
+impl<'a> StateLock<'a> {
+    /// Runs `work` under the lock, then removes what is no longer needed, even if it failed.
+    pub fn hold<T>(state: &'a State, work: impl FnOnce(&mut StateLock) -> Result<T>) -> Result<T> {
+        let mut lock = StateLock::take(state)
+            .with_context(|| format!("cannot use {}; check its permissions, or set UBP_HOME", state.0.display()))?;
+        let result = work(&mut lock);
+        let released = lock.release();
+        result.and_then(|value| released.map(|()| value))
+    }
+
+    fn take(state: &'a State) -> Result<StateLock<'a>> {
+        let (directory, mut made) = (state.installs(), BTreeSet::new());
+        let path = directory.join("lock");
+        // The last uninstall deletes the lock file, so one that we waited on may be gone.
+        let file = loop {
+            made.extend(missing_directories(&disk::resolve(&directory)));
+            fs::create_dir_all(&directory)?;
+            let Some(file) = disk::optional(File::options().create(true).append(true).open(&path))? else { continue };
+            disk::lock(&file)?;
+            if is_linked(&file) {
+                break file;
+            }
+        };
+        let mut lock = StateLock {
+            state,
+            made: json::read_file(&directory.join("made-directories"))?.unwrap_or_default(),
+            _file: file,
+        };
+        lock.will_make(made)?;
+        for directory in [directory, state.0.join("bin")] {
+            let entries = disk::entries(&directory);
+            entries
+                .iter()
+                .filter(|path| disk::file_name(path).starts_with(disk::TEMPORARY_PREFIX))
+                .try_for_each(|path| disk::remove(path))?;
+        }
+        Ok(lock)
+    }
+
+    /// Records directories as ours before they are made.
+    pub fn will_make(&mut self, directories: impl IntoIterator<Item = PathBuf>) -> Result<()> {
+        let known = self.made.len();
+        self.made.extend(directories);
+        if self.made.len() == known { Ok(()) } else { self.save() }
+    }
+
+    fn save(&self) -> Result<()> {
+        disk::write_atomic(&self.state.installs().join("made-directories"), &serde_json::to_vec_pretty(&self.made)?)
+    }
+
+    /// Keeps a copy of the running program where hooks find it, whatever happens to the original.
+    pub fn provide_binary(&self, executable: &Path) -> Result<()> {
+        let (copy, source) = (self.state.binary(), executable.metadata()?);
+        if is_same_program(executable, &copy) {
+            return Ok(());
+        }
+        disk::replace_with(&copy, |file| {
+            std::io::copy(&mut File::open(executable)?, file)?;
+            file.set_permissions(source.permissions())?;
+            file.set_modified(source.modified()?)
+        })
+    }
+
+    fn release(mut self) -> Result<()> {
+        let known = self.made.len();
+        self.prune();
+        if receipt::all(self.state).map_or(true, |receipts| receipts.iter().any(receipt::Receipt::is_in_use)) {
+            return if self.made.len() == known { Ok(()) } else { self.save() };
+        }
+        disk::remove(&self.state.binary())?;
+        disk::remove(&self.state.cache())?;
+        disk::remove(&self.state.installs())?;
+        self.made.insert(disk::resolve(&self.state.0.join("bin")));
+        self.prune();
+        Ok(())
+    }
+
+    /// Children sort after their parents, so going backwards empties each before its turn.
+    fn prune(&mut self) {
+        self.made.iter().rev().for_each(|directory| drop(fs::remove_dir(directory)));
+        self.made.retain(|directory| directory.exists());
+    }
+}
+
+/// `path` and those of its ancestors that do not exist.
+pub fn missing_directories(path: &Path) -> Vec<PathBuf> {
+    path.ancestors().take_while(|directory| !directory.exists()).map(Into::into).collect()
+}
+
+/// Our copy carries its original's modification time, which spares comparing megabytes.
+pub fn is_same_program(original: &Path, copy: &Path) -> bool {
+    let (Ok(left), Ok(right)) = (original.metadata(), copy.metadata()) else { return false };
+    let have_same_bytes = || matches!((fs::read(original), fs::read(copy)), (Ok(left), Ok(right)) if left == right);
+    disk::is_executable(copy)
+        && left.len() == right.len()
+        && (left.modified().ok() == right.modified().ok() || have_same_bytes())
+}
+
+fn is_linked(file: &File) -> bool {
+    #[cfg(unix)]
+    return file.metadata().is_ok_and(|metadata| std::os::unix::fs::MetadataExt::nlink(&metadata) > 0);
+    #[cfg(not(unix))]
+    file.metadata().is_ok()
+}

@@ -1,0 +1,127 @@
+//! Recognises what the Node installer (`ultra-builder-pro-cli`) left, and claims it as ours.
+
+use super::plan::PLUGIN;
+use super::receipt::{Claim, EntryClaim, FileClaim, Receipt, TreeClaim};
+use super::{Site, owned};
+use crate::adapter::layout::InstallPlan;
+use crate::adapter::{Format, Location};
+use crate::support::{disk, json, text};
+use anyhow::Result;
+use serde_json::Value;
+use std::path::{Path, PathBuf};
+
+const MARKER: &str = ".ubp-managed";
+const PROVENANCE: &str = "provenance.json";
+const FILE_MARKER: &[u8] = b"// Managed by Ultra Builder Pro.";
+
+/// Adds the earlier install to `receipt`, and the directories it made to `inherited`. True if there is one.
+pub fn claim(site: &Site, plan: &InstallPlan, receipt: &mut Receipt, inherited: &mut Vec<PathBuf>) -> Result<bool> {
+    let mut claim = Claim::default();
+    let mut made_registry = false;
+    for at in &plan.earlier_paths {
+        let path = site.roots.path(at)?;
+        if path.is_file() && disk::read(&path)?.is_some_and(|content| content.starts_with(FILE_MARKER)) {
+            claim.files.push(FileClaim { at: at.clone(), sha256: String::new() });
+        } else if let Some(marker) = marker(&path) {
+            claim.trees.push(tree_claim(at.clone(), &path, true)?);
+            made_registry |= marker["marketplace_created"] == true || marker["registry_created"] == true;
+            inherited.extend(made_directories(site, at, &path, &marker)?);
+        }
+        for leftover in leftovers(&path) {
+            let sibling =
+                disk::relative(&Path::new(&at.path).with_file_name(disk::file_name(&leftover)), Path::new(""))
+                    .unwrap_or_default();
+            claim.trees.push(tree_claim(Location { root: at.root.clone(), path: sibling }, &leftover, false)?);
+            inherited.push(disk::resolve(&leftover));
+        }
+    }
+    if claim.trees.is_empty() && claim.files.is_empty() {
+        return Ok(false);
+    }
+    for entry in plan.earlier_entries.iter().chain(plan.edits.iter().map(|edit| &edit.entry)) {
+        let path = site.roots.path(&entry.file)?;
+        let document = disk::read_text(&path)?.and_then(|text| crate::adapter::parse_config(&text, entry.format).ok());
+        if document.is_some_and(|document| super::entries::find(&document, entry).is_some()) {
+            claim.entries.push(EntryClaim { entry: entry.clone(), value: None, placeholder: None });
+            receipt.undo.entry(entry.file.to_string()).or_default().disposable |=
+                made_registry && entry.format == Format::Json;
+        }
+    }
+    receipt.claims.push(claim);
+    Ok(true)
+}
+
+fn marker(directory: &Path) -> Option<Value> {
+    let marker: Value = json::read_file(&directory.join(MARKER)).ok()??;
+    (marker["source"] == "ubp" || marker == serde_json::json!({})).then_some(marker)
+}
+
+/// Where provenance gives no hash, an edit cannot be told from the original, so the file is set aside.
+fn tree_claim(at: Location, directory: &Path, spares_added_files: bool) -> Result<TreeClaim> {
+    let provenance: Value = json::read_file(&directory.join(PROVENANCE)).ok().flatten().unwrap_or_default();
+    let assets = json::elements(&provenance["assets"]);
+    let mut files = std::collections::BTreeMap::new();
+    for name in owned::contents(directory)?.iter().filter_map(|path| disk::relative(path, Path::new(""))) {
+        let path = directory.join(&name);
+        if matches!(&*name, MARKER | PROVENANCE) || name.contains("__pycache__/") {
+            files.insert(name, text::sha256(disk::read(&path)?.unwrap_or_default()));
+        } else if let Some(asset) = assets.iter().find(|asset| asset["path"] == *name) {
+            files.insert(name, json::text(&asset["sha256"]).into());
+        } else if assets.is_empty() || !spares_added_files {
+            files.insert(name, String::new());
+        }
+    }
+    Ok(TreeClaim { at, files })
+}
+
+/// Staging and backup directories of its interrupted runs, which a host may load in place of ours.
+fn leftovers(path: &Path) -> Vec<PathBuf> {
+    let name = disk::file_name(path);
+    let prefixes = [
+        format!(".{PLUGIN}-staging-"),
+        format!(".{PLUGIN}-recovery-"),
+        format!("{name}.ubp-backup-"),
+        format!("{name}.ubp-recovery-"),
+    ];
+    let mut siblings = path.parent().map(disk::entries).unwrap_or_default();
+    siblings.retain(|sibling| {
+        prefixes.iter().any(|prefix| disk::file_name(sibling).starts_with(prefix))
+            && sibling.is_dir()
+            && !sibling.is_symlink()
+    });
+    siblings
+}
+
+fn made_directories(site: &Site, at: &Location, path: &Path, marker: &Value) -> Result<Vec<PathBuf>> {
+    let mut made: Vec<PathBuf> = path
+        .ancestors()
+        .take(2)
+        .filter(|directory| *directory == path || disk::file_name(directory) == PLUGIN)
+        .map(Into::into)
+        .collect();
+    // In a project the marker is untrusted, and its paths start at the host's directory there.
+    let is_in_project = at.root == crate::adapter::manifest::PROJECT_ROOT;
+    let base = if is_in_project { at.path.split('/').next().unwrap_or(".") } else { "." };
+    let mut lists = vec![(at.root.clone(), &marker["cleanup_absent"])];
+    for listed in json::elements(&marker["cleanup_roots"]).iter().filter(|_| !is_in_project) {
+        lists.extend(
+            site.roots
+                .for_guest()
+                .into_iter()
+                .find(|root| listed["root"] == *root.path)
+                .map(|root| (root.name, &listed["absent"])),
+        );
+    }
+    for (root, absent) in lists {
+        let places = json::elements(absent).iter().map(json::text).map(|name| match (base, name) {
+            (".", only) | (only, ".") => only.into(),
+            _ => format!("{base}/{name}"),
+        });
+        made.extend(places.filter_map(|path| site.roots.path(&Location { root: root.clone(), path }).ok()));
+    }
+    Ok(made
+        .into_iter()
+        .filter(|directory| !directory.is_symlink())
+        .map(|directory| disk::resolve(&directory))
+        .collect())
+}

@@ -1,0 +1,193 @@
+//! Bounded reads, atomic writes and path arithmetic.
+
+use anyhow::{Context, Result, bail, ensure};
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read, Write};
+use std::path::{Component, Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+
+pub const MIB: u64 = 1 << 20;
+/// The most that is read of any one project, configuration or state file.
+pub const FILE_LIMIT: u64 = 32 * MIB;
+const LOCK_PATIENCE: Duration = Duration::from_secs(30);
+
+/// None for a file that is not there.
+pub fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// Everything in `source`, which is expected to be about `size` bytes, unless that passes `limit`.
+pub fn read_bounded(source: impl Read, size: u64, limit: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(size.min(limit) as usize + 1);
+    if size <= limit {
+        source.take(limit + 1).read_to_end(&mut bytes)?;
+    }
+    ensure!(size.max(bytes.len() as u64) <= limit, "it is over the limit of {} MiB; make it smaller", limit / MIB);
+    Ok(bytes)
+}
+
+pub fn read_up_to(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
+    let read = || {
+        let Some(metadata) = optional(fs::metadata(path))? else { return Ok(None) };
+        ensure!(metadata.is_file(), "it is not a regular file; move it away");
+        read_bounded(File::open(path)?, metadata.len(), limit).map(Some)
+    };
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
+    read_up_to(path, FILE_LIMIT)
+}
+
+pub fn read_text(path: &Path) -> Result<Option<String>> {
+    read(path)?.map(|bytes| super::text::utf8(bytes).with_context(|| path.display().to_string())).transpose()
+}
+
+/// Replaces `path` in one step, creating its directory. The file is private to the user.
+pub fn write_atomic(path: &Path, content: &[u8]) -> Result<()> {
+    replace_with(path, |file| file.write_all(content))
+}
+
+/// Like [`write_atomic`], with `fill` writing the new file.
+pub fn replace_with(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let directory = path.parent().unwrap_or(path);
+        fs::create_dir_all(directory)?;
+        let mut temporary = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).tempfile_in(directory)?;
+        fill(temporary.as_file_mut())?;
+        temporary.persist(path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}; check its permissions and the free space", path.display()))
+}
+
+/// Starts the name of every file that is still being written.
+pub const TEMPORARY_PREFIX: &str = ".ubp-tmp-";
+
+/// The sorted entries of a directory; none if it cannot be listed.
+pub fn entries(directory: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+pub fn file_name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+/// Removes a file, link or whole directory, if it is there.
+pub fn remove(path: &Path) -> Result<()> {
+    let is_directory = path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
+    optional(if is_directory { fs::remove_dir_all(path) } else { fs::remove_file(path) })
+        .with_context(|| format!("cannot remove {}; check its permissions", path.display()))?;
+    Ok(())
+}
+
+/// Takes the exclusive lock on `file`, waiting a bounded time for its holder.
+pub fn lock(file: &File) -> Result<()> {
+    let started = Instant::now();
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(()),
+            Err(fs::TryLockError::Error(error)) => return Err(error).context("cannot take a lock"),
+            Err(_) if started.elapsed() > LOCK_PATIENCE => bail!("another ubp holds the lock; try again when it ends"),
+            Err(_) => {
+                std::thread::sleep((started.elapsed() / 8).clamp(Duration::from_micros(200), Duration::from_millis(20)))
+            }
+        }
+    }
+}
+
+/// Resolves `.` and `..` without touching the disk.
+pub fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir => drop(normal.pop()),
+            Component::CurDir => {}
+            other => normal.push(other),
+        }
+    }
+    normal
+}
+
+/// An absolute path with the links resolved in as much of it as exists.
+pub fn resolve(path: &Path) -> PathBuf {
+    let resolved =
+        path.ancestors().find_map(|base| Some(base.canonicalize().ok()?.join(path.strip_prefix(base).ok()?)));
+    normalize(resolved.as_deref().unwrap_or(path))
+}
+
+/// Whether `path` is relative, `/`-separated and free of empty, `.` and `..` parts.
+pub fn is_plain_relative(path: &str) -> bool {
+    let is_plain = |part: &str| !matches!(part, "" | "." | "..") && !part.contains(['\\', '\0']);
+    path.split('/').all(is_plain) && !(cfg!(windows) && path.contains(':'))
+}
+
+/// Whether the `/`-separated `path` is `directory` or lies in it.
+pub fn is_under(path: &str, directory: &str) -> bool {
+    directory == "." || path.strip_prefix(directory).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// `path` relative to `base`, `/`-separated.
+pub fn relative(path: &Path, base: &Path) -> Option<String> {
+    Some(path.strip_prefix(base).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
+}
+
+pub fn age(metadata: &Metadata) -> Duration {
+    metadata.modified().ok().and_then(|time| time.elapsed().ok()).unwrap_or_default()
+}
+
+pub fn seconds_since_epoch(time: SystemTime) -> f64 {
+    time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64()
+}
+
+/// A number that changes whenever the file at `path` does.
+pub fn stamp(path: &Path) -> u64 {
+    let Ok(metadata) = path.metadata() else { return 0 };
+    #[cfg(unix)]
+    let identity = {
+        use std::os::unix::fs::MetadataExt;
+        (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
+    };
+    #[cfg(not(unix))]
+    let identity = metadata.created().ok();
+    super::text::fingerprint((identity, metadata.len(), metadata.modified().ok()))
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    let Ok(metadata) = path.metadata() else { return false };
+    #[cfg(unix)]
+    if std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o111 == 0 {
+        return false;
+    }
+    metadata.is_file()
+}
+
+pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::symlink(target, link);
+    #[cfg(windows)]
+    if target.is_dir() {
+        std::os::windows::fs::symlink_dir(target, link)
+    } else {
+        std::os::windows::fs::symlink_file(target, link)
+    }
+}
+
+/// Every file in an embedded directory, at any depth.
+pub fn embedded_files<'a>(directory: &include_dir::Dir<'a>) -> Vec<&'a include_dir::File<'a>> {
+    directory.files().chain(directory.dirs().flat_map(embedded_files)).collect()
+}
+
+/// Forgets the files in `directory` that have not changed for `lifetime`.
+pub fn remove_older(directory: &Path, lifetime: Duration) {
+    for path in entries(directory) {
+        if path.metadata().is_ok_and(|metadata| age(&metadata) > lifetime) {
+            let _ = fs::remove_file(path);
+        }
+    }
+}

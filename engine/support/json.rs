@@ -1,0 +1,69 @@
+//! Reading JSON as people save it, and writing our own.
+
+use super::text::without_bom;
+use anyhow::{Result, anyhow};
+use jsonc_parser::ParseOptions;
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
+
+/// Comments and trailing commas, and nothing looser.
+pub const TOLERATED: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_trailing_commas: true,
+    allow_loose_object_property_names: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
+/// An empty text is null.
+pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
+    let text = without_bom(text);
+    // The strict parser is several times faster, and nearly every file passes it.
+    serde_json::from_str(text).or_else(|_| jsonc_parser::parse_to_serde_value(text, &TOLERATED).map_err(malformed))
+}
+
+pub fn malformed(error: jsonc_parser::errors::ParseError) -> anyhow::Error {
+    anyhow!(
+        "line {}, column {}: {}; correct the JSON there",
+        error.line_display(),
+        error.column_display(),
+        error.kind()
+    )
+}
+
+/// Indented, with a final newline.
+pub fn pretty(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("our types have only string keys") + "\n"
+}
+
+pub fn to_value(value: &impl Serialize) -> Value {
+    serde_json::to_value(value).expect("our types have only string keys")
+}
+
+/// The string in `value`; empty for anything else.
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+pub fn elements(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// Reads a file that only we write.
+pub fn read_file<T: DeserializeOwned>(path: &std::path::Path) -> Result<Option<T>> {
+    use anyhow::Context;
+    super::disk::read_text(path)?.map(|text| parse(&text).with_context(|| path.display().to_string())).transpose()
+}
+
+/// `base` with the members of `more`, which replace any of the same name in place.
+pub fn merged(mut base: Value, more: Value) -> Value {
+    if let (Some(base), Value::Object(more)) = (base.as_object_mut(), more) {
+        base.extend(more);
+    }
+    base
+}

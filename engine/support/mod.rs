@@ -1,0 +1,10 @@
+//! Plumbing that every other part uses.
+
+pub mod disk;
+pub mod environment;
+pub mod json;
+pub mod json_edit;
+pub mod process;
+pub mod secrets;
+pub mod text;
+pub mod toml;
