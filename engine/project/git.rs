@@ -1,0 +1,236 @@
+//! What we ask of Git. It runs in process; the `git` program is used only for patches, whose bytes are its format.
+
+use crate::support::disk;
+use anyhow::{Context, Result, ensure};
+use gix::ObjectId;
+use gix::bstr::BString;
+use gix::status::{UntrackedFiles, index_worktree, tree_index::TrackRenames};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+/// How far back a search through history goes.
+const HISTORY_LIMIT: usize = 5_000;
+
+pub struct Git {
+    pub repository: gix::Repository,
+    /// The top of the worktree.
+    pub top: PathBuf,
+    /// From there to where the repository was opened, ending in `/` unless empty.
+    pub prefix: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Difference {
+    /// Only the index differs from the commit.
+    Staged,
+    /// The file differs from the index.
+    Unstaged,
+    Deleted,
+    Untracked,
+    Ignored,
+}
+
+#[derive(serde::Serialize)]
+pub struct Commit {
+    pub id: String,
+    pub subject: String,
+    pub seconds: i64,
+}
+
+impl Git {
+    pub fn open(directory: &Path) -> Option<Git> {
+        let directory = disk::resolve(directory);
+        let repository = gix::discover(directory.ancestors().find(|existing| existing.is_dir())?).ok()?;
+        let top = disk::resolve(&std::path::absolute(repository.workdir()?).ok()?);
+        let prefix = disk::relative(&directory, &top)
+            .filter(|prefix| !prefix.is_empty())
+            .map(|prefix| prefix + "/")
+            .unwrap_or_default();
+        Some(Git { repository, top, prefix })
+    }
+
+    pub fn require(directory: &Path) -> Result<Git> {
+        Git::open(directory)
+            .with_context(|| format!("{} is not in a Git repository; run `git init` there", directory.display()))
+    }
+
+    pub fn branch(&self) -> Option<String> {
+        Some(self.repository.head_name().ok()??.shorten().to_string())
+    }
+
+    pub fn head(&self) -> Option<ObjectId> {
+        Some(self.repository.head_id().ok()?.detach())
+    }
+
+    pub fn require_head(&self) -> Result<ObjectId> {
+        self.head().context("the repository has no commit yet; make the first one")
+    }
+
+    pub fn resolve(&self, revision: &str) -> Result<ObjectId> {
+        let id = self.repository.rev_parse_single(&*format!("{revision}^{{commit}}")).ok();
+        Ok(id.with_context(|| format!("`{revision}` is not a commit of this repository"))?.detach())
+    }
+
+    pub fn empty_tree(&self) -> ObjectId {
+        ObjectId::empty_tree(self.repository.object_hash())
+    }
+
+    /// HEAD and its first parents.
+    fn history(&self) -> impl Iterator<Item = gix::Commit<'_>> {
+        let parent = |commit: &gix::Commit| self.repository.find_commit(commit.parent_ids().next()?).ok();
+        std::iter::successors(self.repository.head_commit().ok(), parent).take(HISTORY_LIMIT)
+    }
+
+    pub fn recent_commits(&self, count: usize) -> Vec<Commit> {
+        self.history().take(count).map(|commit| summary(&commit)).collect()
+    }
+
+    /// The last commit that changed `path`, within `depth` commits. Paths here start at the top.
+    pub fn last_commit_of(&self, path: &str, depth: usize) -> Option<Commit> {
+        let wanted = self.entry(self.head()?, path)?;
+        let (index, oldest) = self
+            .history()
+            .take(depth)
+            .take_while(|commit| self.entry(commit.id, path) == Some(wanted))
+            .enumerate()
+            .last()?;
+        (index + 1 < depth).then(|| summary(&oldest))
+    }
+
+    /// The last commit without `path`, or the empty tree: what work that began with that file started from.
+    pub fn base_before(&self, path: &str) -> ObjectId {
+        self.history()
+            .map(|commit| commit.id)
+            .find(|&commit| self.entry(commit, path).is_none())
+            .unwrap_or_else(|| self.empty_tree())
+    }
+
+    pub fn last_commit_before(&self, seconds: i64) -> Option<ObjectId> {
+        self.history().find(|commit| commit.time().is_ok_and(|time| time.seconds < seconds)).map(|commit| commit.id)
+    }
+
+    fn tree(&self, revision: ObjectId) -> Result<gix::Tree<'_>> {
+        Ok(self.repository.find_object(revision)?.peel_to_tree()?)
+    }
+
+    fn entry(&self, revision: ObjectId, path: &str) -> Option<ObjectId> {
+        Some(self.tree(revision).ok()?.lookup_entry_by_path(path).ok()??.object_id())
+    }
+
+    pub fn blob(&self, revision: ObjectId, path: &str) -> Option<Vec<u8>> {
+        Some(self.repository.find_blob(self.entry(revision, path)?).ok()?.take_data())
+    }
+
+    /// What differs from HEAD, untracked files included.
+    pub fn status(&self) -> Result<BTreeMap<String, Difference>> {
+        self.differences(None, false)
+    }
+
+    /// What differs from `base`, or from HEAD. A rename counts as both of its paths.
+    pub fn differences(&self, base: Option<ObjectId>, with_ignored: bool) -> Result<BTreeMap<String, Difference>> {
+        let mut status = self.status_platform()?.tree_index_track_renames(TrackRenames::Disabled);
+        if let Some(base) = base {
+            status = status.head_tree(self.tree(base)?.id);
+        }
+        if with_ignored {
+            status =
+                status.dirwalk_options(|options| options.emit_ignored(Some(gix::dir::walk::EmissionMode::Matching)));
+        }
+        let mut found = BTreeMap::new();
+        for item in status.into_iter([BString::from(":/")])? {
+            match item? {
+                gix::status::Item::IndexWorktree(item) => {
+                    found.extend(worktree_difference(&item).map(|kind| (item.rela_path().to_string(), kind)))
+                }
+                gix::status::Item::TreeIndex(change) => {
+                    drop(found.entry(change.location().to_string()).or_insert(Difference::Staged))
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    fn status_platform(&self) -> Result<gix::status::Platform<'_, gix::progress::Discard>> {
+        // A user's `status.showUntrackedFiles = no` must not hide files from us.
+        let options = self.repository.dirwalk_options()?;
+        let status = self
+            .repository
+            .status(gix::progress::Discard)?
+            .index_worktree_options_mut(|all| all.dirwalk_options = Some(options));
+        Ok(status.untracked_files(UntrackedFiles::Files).index_worktree_rewrites(None))
+    }
+
+    /// Tracked and untracked files, without ignored ones.
+    pub fn files(&self, status: &BTreeMap<String, Difference>) -> Result<Vec<String>> {
+        let index = self.repository.index_or_empty()?;
+        let untracked = status.iter().filter(|(_, kind)| **kind == Difference::Untracked).map(|(path, _)| path.clone());
+        Ok(index.entries().iter().map(|entry| entry.path(&index).to_string()).chain(untracked).collect())
+    }
+
+    /// Those of `paths`, relative to the prefix, that are ignored and not tracked.
+    pub fn ignored(&self, paths: Vec<String>) -> Result<Vec<String>> {
+        let index = self.repository.index_or_empty()?;
+        let mut rules = self.repository.excludes(&index, None, Default::default())?;
+        let is_ignored = |path: &String| {
+            let path = format!("{}{path}", self.prefix);
+            index.entry_by_path(path.as_str().into()).is_none()
+                && rules.at_path(&path, None).is_ok_and(|entry| entry.is_excluded())
+        };
+        Ok(paths.into_iter().filter(is_ignored).collect())
+    }
+
+    /// The `git` program, started at the top and taking no lock that it can do without.
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new("git");
+        command.current_dir(&self.top).args(arguments).env("GIT_OPTIONAL_LOCKS", "0").stdin(Stdio::null());
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Result<Vec<u8>> {
+        output_of(&mut self.command(arguments))
+    }
+
+    /// A patch that does not depend on the user's diff settings.
+    pub fn patch_command(&self, arguments: &[&str]) -> Command {
+        let neutral = [
+            "diff",
+            "--no-color",
+            "--no-ext-diff",
+            "--no-textconv",
+            "--no-renames",
+            "-U3",
+            "--src-prefix=a/",
+            "--dst-prefix=b/",
+        ];
+        self.command(&[&neutral, arguments].concat())
+    }
+}
+
+pub fn output_of(command: &mut Command) -> Result<Vec<u8>> {
+    let output = command.output().context("cannot run `git`; install it and put it on PATH")?;
+    ensure!(output.status.success(), "git says: {}", String::from_utf8_lossy(&output.stderr).trim());
+    Ok(output.stdout)
+}
+
+fn worktree_difference(item: &index_worktree::Item) -> Option<Difference> {
+    match item {
+        index_worktree::Item::DirectoryContents { entry, .. } => match entry.status {
+            gix::dir::entry::Status::Untracked => Some(Difference::Untracked),
+            gix::dir::entry::Status::Ignored(_) => Some(Difference::Ignored),
+            _ => None,
+        },
+        _ => item.summary().map(|summary| {
+            if summary == index_worktree::iter::Summary::Removed { Difference::Deleted } else { Difference::Unstaged }
+        }),
+    }
+}
+
+fn summary(commit: &gix::Commit) -> Commit {
+    let subject = commit.message().map(|message| message.summary().to_string()).unwrap_or_default();
+    Commit {
+        id: commit.id.to_hex_with_len(7).to_string(),
+        subject: crate::support::text::clip(&subject, 80),
+        seconds: commit.time().map_or(0, |time| time.seconds),
+    }
+}

@@ -1,0 +1,218 @@
+//! Finding a project, and reading and writing inside it. No link is followed out of it.
+
+use crate::support::{disk, json, text};
+use anyhow::{Context, Result, bail, ensure};
+use cap_std::fs::{Dir, OpenOptions};
+use serde_json::Value;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+/// Directories of derived files, which Git must never see.
+const DERIVED: [&str; 3] = [".ultra/.runtime", ".ultra/progress", ".ultra/reviews"];
+
+pub struct Project {
+    pub root: PathBuf,
+    directory: Dir,
+}
+
+/// How a directory relates to a project.
+pub enum Found {
+    Inside(PathBuf),
+    /// In a linked worktree that has no `.ultra/`, of a checkout that has one.
+    Beside(PathBuf),
+}
+
+impl Found {
+    /// Looks upwards for `.ultra/`, but not past the top of an unrelated repository.
+    pub fn from(start: &Path) -> Option<Found> {
+        let start = disk::resolve(start);
+        for directory in start.ancestors() {
+            if directory.join(".ultra").symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
+                return Some(Found::Inside(directory.into()));
+            }
+            let Ok(git) = directory.join(".git").metadata() else { continue };
+            if git.is_dir() {
+                return None;
+            }
+            let git_directory = disk::normalize(&gix::discover::path::from_gitdir_file(&directory.join(".git")).ok()?);
+            if git_directory.parent()?.ends_with("worktrees") {
+                let main =
+                    git_directory.ancestors().nth(3).filter(|main| *main != directory && main.join(".git").is_dir())?;
+                let (Found::Inside(root) | Found::Beside(root)) =
+                    Found::from(&main.join(start.strip_prefix(directory).ok()?))?;
+                return Some(Found::Beside(root));
+            }
+            // A submodule is part of the project around it.
+            git_directory.ancestors().find(|part| part.ends_with("modules"))?;
+        }
+        None
+    }
+}
+
+impl Project {
+    pub fn open(root: &Path) -> Result<Project> {
+        let directory = Dir::open_ambient_dir(root, cap_std::ambient_authority())
+            .with_context(|| format!("cannot open {}", root.display()))?;
+        Ok(Project { root: disk::resolve(root), directory })
+    }
+
+    pub fn find(start: &Path) -> Result<Option<Project>> {
+        match Found::from(start) {
+            Some(Found::Inside(root)) => Project::open(&root).map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    pub fn require(start: &Path) -> Result<Project> {
+        Project::find(start)?.with_context(|| {
+            format!("there is no .ultra/ directory at or above {}; run `ubp init` in the project", start.display())
+        })
+    }
+
+    /// `path` relative to the root, if it is inside.
+    pub fn relative(&self, path: &Path) -> Option<String> {
+        disk::relative(&disk::resolve(path), &self.root).filter(|relative| !relative.is_empty())
+    }
+
+    pub fn exists(&self, path: &str) -> bool {
+        self.directory.exists(path)
+    }
+
+    pub fn is_file(&self, path: &str) -> bool {
+        self.directory.is_file(path)
+    }
+
+    pub fn stamp(&self, path: &str) -> u64 {
+        disk::stamp(&self.root.join(path))
+    }
+
+    /// The sorted names in a directory.
+    pub fn list(&self, path: &str) -> Vec<String> {
+        let entries = self.directory.read_dir(path).into_iter().flatten().flatten();
+        let mut names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        names.sort();
+        names
+    }
+
+    pub fn bytes(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
+        let read = || {
+            let Some(metadata) = disk::optional(self.directory.metadata(path))? else { return Ok(None) };
+            ensure!(metadata.is_file(), "it is not a regular file; move it away");
+            disk::read_bounded(self.directory.open(path)?, metadata.len(), limit).map(Some)
+        };
+        read().with_context(|| format!("cannot read {path}"))
+    }
+
+    /// A canonical file, exactly as saved.
+    pub fn text(&self, path: &str) -> Result<Option<String>> {
+        let Some(bytes) = self.bytes(path, disk::FILE_LIMIT)? else { return Ok(None) };
+        let content = text::utf8(bytes).with_context(|| path.to_owned())?;
+        if let Some(line) = conflict_line(&content) {
+            bail!("{path}: line {line} starts a merge conflict; resolve it");
+        }
+        Ok(Some(content))
+    }
+
+    pub fn json(&self, path: &str) -> Result<Option<Value>> {
+        self.text(path)?.map(|content| json::parse(&content).with_context(|| path.to_owned())).transpose()
+    }
+
+    /// Replaces a file in one step, keeping its mode and any link to it.
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> Result<()> {
+        let write = || -> std::io::Result<()> {
+            self.make_parent(path)?;
+            let target = self.directory.canonicalize(path).unwrap_or_else(|_| path.into());
+            let temporary = target.with_file_name(format!("{}{}", disk::TEMPORARY_PREFIX, std::process::id()));
+            let _ = self.directory.remove_file(&temporary);
+            let mut file = self.directory.open_with(&temporary, OpenOptions::new().write(true).create_new(true))?;
+            let mut fill = || {
+                self.directory.metadata(&target).map_or(Ok(()), |old| file.set_permissions(old.permissions()))?;
+                file.write_all(content.as_ref())?;
+                if !DERIVED.iter().any(|derived| disk::is_under(path, derived)) {
+                    file.sync_data()?;
+                }
+                self.directory.rename(&temporary, &self.directory, &target)
+            };
+            fill().inspect_err(|_| drop(self.directory.remove_file(&temporary)))
+        };
+        write().with_context(|| format!("cannot write {path}; check its permissions and the free space"))
+    }
+
+    /// Writes a file only if nothing is there. True if it was created.
+    pub fn create(&self, path: &str, content: impl AsRef<[u8]>) -> Result<bool> {
+        let is_missing = self.directory.symlink_metadata(path).is_err();
+        if is_missing {
+            self.write(path, content)?;
+        }
+        Ok(is_missing)
+    }
+
+    pub fn rename(&self, from: &str, to: &str) -> Result<()> {
+        ensure!(self.directory.symlink_metadata(to).is_err(), "{to} already exists; move it away");
+        self.make_parent(to)
+            .and_then(|()| self.directory.rename(from, &self.directory, to))
+            .with_context(|| format!("cannot move {from} to {to}"))
+    }
+
+    /// Makes a directory for derived files and gives its absolute path.
+    pub fn make_directory(&self, path: &str) -> Result<PathBuf> {
+        self.make_parent(&format!("{path}/."))
+            .and_then(|()| self.directory.create_dir_all(path))
+            .with_context(|| format!("cannot create {path}"))?;
+        Ok(self.root.join(path))
+    }
+
+    /// Serialises writers until the result is dropped. It locks `.ultra/` itself, so it leaves no file.
+    pub fn lock(&self) -> Result<std::fs::File> {
+        let file = if cfg!(unix) {
+            self.directory.open(".ultra")?
+        } else {
+            self.make_parent(".ultra/.runtime/lock")?;
+            self.directory.open_with(".ultra/.runtime/lock", OpenOptions::new().append(true).create(true))?
+        }
+        .into_std();
+        disk::lock(&file)?;
+        Ok(file)
+    }
+
+    fn make_parent(&self, path: &str) -> std::io::Result<()> {
+        self.directory.create_dir_all(path.rsplit_once('/').map_or(".", |(parent, _)| parent))?;
+        // The project's own ignore file may lack this directory, and a hook must never dirty the worktree.
+        if let Some(derived) = DERIVED.iter().find(|derived| disk::is_under(path, derived)) {
+            let new = OpenOptions::new().write(true).create_new(true).clone();
+            if let Ok(mut ignore) = self.directory.open_with(format!("{derived}/.gitignore"), &new) {
+                ignore.write_all(b"*\n")?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A path as project files store it, made relative to the root. None if it points outside.
+pub fn stored_path(path: &str) -> Option<String> {
+    let path = path.trim().replace('\\', "/");
+    let mut parts: Vec<&str> = vec![];
+    for part in path.split('/') {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()?),
+            name => parts.push(name),
+        }
+    }
+    let in_ultra =
+        ["changes", "contexts", "decisions", "evidence", "progress", "reviews", "specs"].contains(parts.first()?);
+    (!path.starts_with('/')).then(|| format!("{}{}", if in_ultra { ".ultra/" } else { "" }, parts.join("/")))
+}
+
+/// A conflict quoted in a code fence is only an example.
+fn conflict_line(content: &str) -> Option<usize> {
+    if !content.contains("\n>>>>>>> ") {
+        return None;
+    }
+    let mut in_fence = false;
+    let found = text::without_bom(content).lines().position(|line| {
+        in_fence ^= line.starts_with("```") || line.starts_with("~~~");
+        !in_fence && line.starts_with("<<<<<<< ")
+    });
+    found.map(|index| index + 1)
+}
