@@ -1,0 +1,125 @@
+//! The command guard. It stops accidents that cannot be undone; it is not a sandbox.
+
+pub mod approval;
+mod class;
+mod rules;
+pub mod settings;
+mod shell;
+
+pub use class::Class;
+
+use crate::project::Project;
+use crate::support::environment::Environment;
+use crate::support::{secrets, text};
+use rules::{Finding, Scene};
+use settings::Settings;
+use std::path::Path;
+
+pub enum Decision {
+    Allow,
+    Advise(String),
+    Deny(String),
+}
+
+pub struct Verdict {
+    pub decision: Decision,
+    pub class: Option<Class>,
+    pub digest: String,
+    /// Settings files that could not be read, and were left out.
+    pub problems: Vec<String>,
+    /// Credentials in the command, which must never be shown or stored.
+    credentials: Vec<String>,
+}
+
+/// Judges `command` as if it ran in `directory`. It runs nothing and writes nothing.
+pub fn judge(command: &str, directory: &Path, project: Option<&Project>, environment: &Environment) -> Verdict {
+    let (settings, problems) = Settings::load(project, &environment.state);
+    let root = project.map_or_else(|| shell::repository_top(directory).unwrap_or(directory), |project| &project.root);
+    let (mut findings, credentials) = match shell::calls(command, directory, root, environment) {
+        Ok(script) => (
+            rules::apply(&script, &Scene { root, settings: &settings, environment }),
+            rules::credentials::find(&script),
+        ),
+        Err(limit) => (vec![Finding::new(Class::TooComplex, limit)], vec![]),
+    };
+    findings.extend((!credentials.is_empty()).then(|| {
+        Finding::new(
+            Class::Credential,
+            "it holds a literal credential, which would stay in transcripts and shell history",
+        )
+    }));
+    findings.retain(|finding| !settings.relaxes(finding.class));
+    let finding = findings.iter().find(|finding| finding.class.denies()).or(findings.first());
+    let digest = finding.map(|_| approval::digest(command)).unwrap_or_default();
+    let mut verdict = Verdict {
+        decision: Decision::Allow,
+        class: finding.map(|finding| finding.class),
+        digest,
+        problems,
+        credentials,
+    };
+    if let Some(Finding { class, effect, safer }) = finding {
+        let (effect, safer) = (verdict.masked(effect), safer.unwrap_or(class.way_forward()));
+        verdict.decision = if class.denies() {
+            Decision::Deny(denial(*class, &effect, safer, &verdict.digest))
+        } else {
+            Decision::Advise(format!("ubp advice ({}): {effect}. {safer}", class.name()))
+        };
+    }
+    verdict
+}
+
+/// [`judge`], then the owner's approval. With `remember`, a denial is noted so that the owner can approve it.
+pub fn decide(
+    command: &str,
+    directory: &Path,
+    project: &Project,
+    environment: &Environment,
+    remember: bool,
+) -> Verdict {
+    let mut verdict = judge(command, directory, Some(project), environment);
+    if matches!(verdict.decision, Decision::Deny(_)) {
+        if approval::take(&verdict.digest, &project.root, environment) {
+            verdict.decision = Decision::Allow;
+        } else if remember {
+            // Without a writable state the denial still stands, and the variable still works.
+            let _ = approval::request(&environment.state, &verdict.digest, &project.root, &verdict.masked(command));
+        }
+    }
+    verdict
+}
+
+/// The denial for a tool that would write the guard's own settings, approvals or adapters.
+pub fn judge_write(path: &Path, project: &Project, environment: &Environment) -> Option<String> {
+    let finding = rules::tamper::protected(path, &project.root, environment)?;
+    Some(format!("Denied by ubp ({}): {}. {}", finding.class.name(), finding.effect, finding.class.way_forward()))
+}
+
+/// The denial for a command that the host cut short.
+pub fn unseen() -> String {
+    let class = Class::TooComplex;
+    format!(
+        "Denied by ubp ({}): the command is too long for the host to pass on, so it cannot be judged. {}",
+        class.name(),
+        class.way_forward()
+    )
+}
+
+impl Verdict {
+    fn masked(&self, text: &str) -> String {
+        secrets::mask(
+            &self.credentials.iter().fold(text.to_owned(), |text, credential| text.replace(credential, "[masked]")),
+        )
+    }
+}
+
+fn denial(class: Class, effect: &str, safer: &str, digest: &str) -> String {
+    format!(
+        "Denied by ubp ({}): {}. {safer} If the owner wants exactly this command, they can run it themselves, approve it once with \
+         `ubp guard allow {digest}` in their own terminal, or export {} with that digest where they start the agent. \
+         Setting the variable in the command does nothing. Do not work around this.",
+        class.name(),
+        text::clip(effect, 600),
+        approval::VARIABLE,
+    )
+}

@@ -1,0 +1,102 @@
+//! Statements given to a database's own client.
+
+use super::Finding;
+use super::pattern::fits;
+use crate::guard::Class;
+use crate::guard::shell::Call;
+
+const SQL_CLIENTS: &str = "psql|pgcli|mysql|mariadb|mycli|mysqlsh|sqlite3|sqlite|litecli|duckdb|sqlcmd|sqlplus|clickhouse|clickhouse-client|cqlsh|cockroach|\
+    snowsql|snow|usql|trino|presto|beeline|hive|spark-sql|bq|influx|turso|wrangler|pscale|heroku|supabase|prisma|manage.py|wp|isql|db2|ysqlsh|cypher-shell|rails";
+const SCRIPT_CLIENTS: &str = "mongosh|mongo|rails|manage.py|artisan";
+const DROPPED: [&str; 9] =
+    ["table", "database", "schema", "keyspace", "owned", "tablespace", "measurement", "dataset", "all"];
+/// Calls that drop or empty a collection, written without spaces.
+const SCRIPT_CALLS: [&str; 11] = [
+    ".drop()",
+    ".dropDatabase(",
+    ".deleteMany({})",
+    ".deleteMany()",
+    ".remove({})",
+    "dropDatabase:1",
+    ".objects.all().delete()",
+    "::truncate(",
+    "Schema::drop",
+    ".drop_table",
+    ".drop_database",
+];
+
+pub fn judge(call: &Call) -> Option<Finding> {
+    let texts = || call.texts().map(without_flag).chain([call.input.text.as_str()]);
+    let in_memory = || fits("sqlite3|duckdb", &call.program) && call.texts().any(|text| text == ":memory:");
+    let destroys = fits(SQL_CLIENTS, &call.program) && !in_memory() && texts().any(is_destructive_sql)
+        || fits(SCRIPT_CLIENTS, &call.program) && texts().any(is_destructive_script)
+        || fits("redis-cli|valkey-cli", &call.program)
+            && call.input.text.lines().any(|line| fits("flushall*|flushdb*", line.trim()));
+    destroys.then(|| {
+        Finding::new(
+            Class::DatabaseDestroy,
+            format!("a statement given to `{}` {}", call.program, Class::DatabaseDestroy.effect()),
+        )
+    })
+}
+
+/// The value in `--execute=...` or `-e...`.
+fn without_flag(argument: &str) -> &str {
+    match argument.strip_prefix("--") {
+        Some(long) => long.split_once('=').filter(|(name, _)| !name.contains(' ')).map_or(argument, |(_, value)| value),
+        None => argument.strip_prefix('-').and_then(|short| short.get(1..)).unwrap_or(argument),
+    }
+}
+
+fn is_destructive_sql(text: &str) -> bool {
+    let code = without_literals(text, &[("'", "'"), ("--", "\n"), ("/*", "*/")]).to_lowercase();
+    let statements: Vec<Vec<&str>> = code
+        .split(';')
+        .map(|statement| {
+            // A client's own commands, such as `\c shop`, end at the line.
+            statement
+                .lines()
+                .filter(|line| !line.trim_start().starts_with(['\\', '.']))
+                .flat_map(str::split_whitespace)
+                .collect()
+        })
+        .collect();
+    let is_rolled_back = statements.iter().rfind(|words| !words.is_empty()).is_some_and(|words| words[0] == "rollback")
+        && !code.contains("commit");
+    let destroys = |words: &Vec<&str>| match words[..] {
+        ["drop", kind, _, ..] => DROPPED.contains(&kind),
+        ["truncate", _, ..] => true,
+        ["delete", "from", _, ..] => words
+            .iter()
+            .position(|word| *word == "where" || *word == "limit")
+            .is_none_or(|at| matches!(words[at + 1..], ["true" | "1=1" | "1"] | ["1", "=", "1"])),
+        ["match", _, "detach", "delete", _] => !words[1].contains('{'),
+        _ => false,
+    };
+    !is_rolled_back && statements.iter().any(destroys)
+}
+
+fn is_destructive_script(text: &str) -> bool {
+    let code: String = without_literals(text, &[("'", "'"), ("\"", "\"")]).split_whitespace().collect();
+    let empties_model =
+        [".delete_all", ".destroy_all"].iter().any(|call| code.contains(call)) && !code.contains(".where");
+    empties_model || SCRIPT_CALLS.iter().any(|call| code.contains(call))
+}
+
+/// `text` with each stretch between an opening and its closing replaced by a space.
+fn without_literals(text: &str, pairs: &[(&str, &str)]) -> String {
+    let (mut kept, mut rest) = (String::new(), text);
+    while let Some(letter) = rest.chars().next() {
+        match pairs.iter().find_map(|(opening, closing)| Some((rest.strip_prefix(opening)?, closing))) {
+            Some((inside, closing)) => {
+                kept.push(' ');
+                rest = inside.split_once(closing).unwrap_or_default().1;
+            }
+            None => {
+                kept.push(letter);
+                rest = &rest[letter.len_utf8()..];
+            }
+        }
+    }
+    kept
+}

@@ -1,0 +1,136 @@
+//! Recursive deletion of the root, the home directory, the project, or its `.git` or `.ultra`.
+
+use super::pattern::fits;
+use super::{Finding, Scene};
+use crate::guard::Class;
+use crate::guard::shell::{Call, Word, repository_top};
+use crate::support::disk;
+use std::path::{Path, PathBuf};
+
+const SYSTEM: [&str; 15] = [
+    "bin",
+    "boot",
+    "etc",
+    "home",
+    "lib",
+    "lib64",
+    "opt",
+    "root",
+    "sbin",
+    "usr",
+    "var",
+    "Users",
+    "System",
+    "Library",
+    "Applications",
+];
+const IN_HOME: [&str; 7] = [".ssh", ".gnupg", ".config", ".local", "Documents", "Desktop", "Pictures"];
+const IN_PROJECT: [&str; 10] = [
+    ".git",
+    ".git/objects",
+    ".git/refs",
+    ".ultra",
+    ".ultra/specs",
+    ".ultra/changes",
+    ".ultra/contexts",
+    ".ultra/decisions",
+    ".ultra/evidence",
+    ".ultra/research",
+];
+/// Tests by which `find` picks some files and not all.
+const NARROWING: &str = "-name|-iname|-path|-ipath|-wholename|-regex|-iregex|-mtime|-mmin|-atime|-ctime|-newer*|-empty|-size|-user|-perm|-xtype|-lname";
+
+pub fn judge(call: &Call, scene: &Scene) -> Option<Finding> {
+    let targets: Vec<Word> = match &*call.program {
+        "rm" if call.has("-r|-R|--recursive") => call.operands().cloned().collect(),
+        "rimraf" | "del-cli" => call.operands().cloned().collect(),
+        "shx" if call.texts().next() == Some("rm") => call.operands().skip(1).cloned().collect(),
+        "find" => find_targets(call),
+        "rsync" if call.has("--delete") && !call.has("-n") => {
+            call.operands().last().filter(|target| !target.text.contains(':')).cloned().into_iter().collect()
+        }
+        _ => return None,
+    };
+    let precious = precious(call, scene);
+    let lost = targets.iter().find_map(|target| {
+        let pattern = resolved(target, call)?;
+        precious.iter().find(|(path, _)| covers(&pattern, path))
+    })?;
+    Some(Finding::new(
+        Class::RecursiveDelete,
+        format!("it would delete {} ({}) with everything in it", lost.1, lost.0.display()),
+    ))
+}
+
+fn precious(call: &Call, scene: &Scene) -> Vec<(PathBuf, &'static str)> {
+    let home = disk::resolve(&scene.environment.home);
+    let mut places = vec![("/".into(), "the root directory"), (home.clone(), "the home directory")];
+    if !call.is_remote {
+        places.push((scene.root.into(), "the project"));
+        places.extend(IN_PROJECT.map(|name| (scene.root.join(name), "the project's history or records")));
+        places.extend(repository_top(scene.root).map(|top| (top.join(".git"), "the project's history")));
+    }
+    places.extend(IN_HOME.map(|name| (home.join(name), "the user's own files")));
+    places.extend(SYSTEM.map(|name| (Path::new("/").join(name), "a system directory")));
+    places
+}
+
+/// A link is deleted and not followed, unless the path goes on through it.
+fn resolved(target: &Word, call: &Call) -> Option<PathBuf> {
+    let by_user = ["/home/$USER", "/Users/$USER"].iter().any(|home| target.text.trim_end_matches(['/', '*']) == *home);
+    let path = if by_user { "/home".into() } else { target.path(call.directory.as_deref())? };
+    Some(match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name))
+            if !target.text.ends_with('/') && SYSTEM.iter().all(|system| path != Path::new("/").join(system)) =>
+        {
+            disk::resolve(parent).join(name)
+        }
+        (Some(parent), _) if parent == Path::new("/") => path,
+        _ => disk::resolve(&path),
+    })
+}
+
+/// Whether deleting `pattern` takes `path`, or everything in it, away.
+fn covers(pattern: &Path, path: &Path) -> bool {
+    let is_everything = |part: &str| matches!(part, "*" | "**");
+    let mut parts: Vec<_> = pattern.iter().map(|part| part.to_string_lossy()).collect();
+    parts.pop_if(|last| is_everything(last));
+    let mut names = path.iter().map(|name| name.to_string_lossy());
+    let matches = |part: &str, name: &str| {
+        part == name
+            || part.starts_with('.') == name.starts_with('.')
+                && gix::glob::wildmatch(part.into(), name.into(), gix::glob::wildmatch::Mode::empty())
+    };
+    parts.iter().all(|part| names.next().is_some_and(|name| matches(part, &name)))
+}
+
+fn find_targets(call: &Call) -> Vec<Word> {
+    let words: Vec<&str> = call.texts().collect();
+    let deletes = words.contains(&"-delete")
+        || words.windows(2).any(|pair| fits("-exec|-execdir", pair[0]) && fits("rm|*/rm|shred", pair[1]));
+    let mut starts: Vec<Word> =
+        call.arguments.iter().take_while(|word| !word.text.starts_with(['-', '(', '!'])).cloned().collect();
+    starts.extend(starts.is_empty().then(|| Word::known(".")));
+    let is_negated = |index: usize| index > 0 && fits("!|-not", words[index - 1]);
+    let tests: Vec<usize> = (0..words.len())
+        .filter(|&index| {
+            fits(NARROWING, words[index]) && !is_negated(index) || words[index..].starts_with(&["-type", "l"])
+        })
+        .collect();
+    match tests[..] {
+        _ if !deletes => vec![],
+        [] => starts,
+        [test]
+            if words[test] == "-name"
+                && matches!(words.get(test + 1), Some(&".git" | &".ultra" | &"*"))
+                && !words.contains(&"-mindepth")
+                && !words.contains(&"-o") =>
+        {
+            starts
+                .iter()
+                .map(|start| Word { text: format!("{}/{}", start.text, words[test + 1]), ..start.clone() })
+                .collect()
+        }
+        _ => vec![],
+    }
+}

@@ -1,0 +1,101 @@
+//! Expands words as far as can be known, and walks the commands substituted into them.
+
+use super::Word;
+use super::walk::Walker;
+use brush_parser::word::{self, TildeExpr, WordPiece, WordPieceWithSource};
+
+/// A value that grows past this, as by doubling itself, is treated as unknown.
+const VALUE_LIMIT: usize = 1 << 16;
+
+impl Walker {
+    pub fn expand(&mut self, source: &str) -> Word {
+        if !source.contains(['$', '`', '"', '\'', '\\', '~']) {
+            return Word::known(self.bodies.restore(source));
+        }
+        let mut word = match word::parse(source, &self.options) {
+            Ok(pieces) => self.pieces(source, &pieces),
+            Err(_) => {
+                Word { text: source.replace(['"', '\''], ""), is_open: source.contains('$'), is_untrusted: false }
+            }
+        };
+        word.text = self.bodies.restore(&word.text);
+        word
+    }
+
+    pub fn expand_document(&mut self, body: &str) -> Word {
+        let pieces = body.contains(['$', '`']).then(|| word::parse_heredoc(body, &self.options).ok()).flatten();
+        pieces.map_or_else(|| Word::known(body), |pieces| self.pieces(body, &pieces))
+    }
+
+    /// The words that one source word becomes: `{a,b}` gives two, and a bare variable is split at spaces.
+    pub fn fields(&mut self, source: &str) -> Vec<Word> {
+        let word = self.expand(source);
+        let like = |text: String| Word { text, is_open: word.is_open, is_untrusted: word.is_untrusted };
+        let is_path = word.text.starts_with('/');
+        if source.starts_with(['$', '`']) && !source.starts_with("$'") && !word.is_open && !is_path {
+            return word.text.split_whitespace().map(|field| like(field.into())).collect();
+        }
+        let braces = word.text.split_once('{').and_then(|(head, rest)| Some((head, rest.split_once('}')?)));
+        match braces
+            .filter(|(_, (choices, _))| choices.contains(',') && !source.ends_with(['"', '\'']) && source.len() < 512)
+        {
+            Some((head, (choices, tail))) => {
+                choices.split(',').map(|choice| like(format!("{head}{choice}{tail}"))).collect()
+            }
+            None => vec![word],
+        }
+    }
+
+    fn pieces(&mut self, source: &str, pieces: &[WordPieceWithSource]) -> Word {
+        let mut word = Word::default();
+        for WordPieceWithSource { piece, start_index, end_index } in pieces {
+            let written = source.get(*start_index..*end_index).unwrap_or("$_");
+            word.append(&match piece {
+                WordPiece::Text(text) | WordPiece::SingleQuotedText(text) => Word::known(text),
+                WordPiece::AnsiCQuotedText(text) => Word::known(text.replace("\\n", "\n").replace("\\'", "'")),
+                WordPiece::EscapeSequence(escape) => {
+                    Word::known(escape.strip_prefix('\\').unwrap_or(escape).trim_matches('\n'))
+                }
+                WordPiece::DoubleQuotedSequence(inner) | WordPiece::GettextDoubleQuotedSequence(inner) => {
+                    self.pieces(source, inner)
+                }
+                WordPiece::TildeExpansion(TildeExpr::Home) => self.variable("$HOME"),
+                WordPiece::TildeExpansion(TildeExpr::WorkingDir) => self.variable("$PWD"),
+                WordPiece::TildeExpansion(TildeExpr::UserHome(user)) => Word::known(format!("/home/{user}")),
+                WordPiece::ParameterExpansion(_) => self.variable(written),
+                WordPiece::CommandSubstitution(inner) | WordPiece::BackquotedCommandSubstitution(inner) => {
+                    let printed = self.apart(|walker| walker.text(inner, &Word::default()));
+                    match printed.text.trim_end() {
+                        "" => Word { text: "$(…)".into(), is_open: true, ..printed },
+                        text => Word { text: text.into(), ..printed },
+                    }
+                }
+                WordPiece::TildeExpansion(_) | WordPiece::ArithmeticExpression(_) => {
+                    Word { text: "$(…)".into(), is_open: true, is_untrusted: false }
+                }
+            });
+        }
+        word
+    }
+
+    /// `written` is `$NAME` or `${NAME...}`.
+    fn variable(&mut self, written: &str) -> Word {
+        let inner = written.trim_start_matches(['$', '{']).trim_end_matches('}');
+        let (name, modifier) = inner
+            .split_at(inner.find(|letter: char| !letter.is_alphanumeric() && letter != '_').unwrap_or(inner.len()));
+        let fallback = modifier.strip_prefix(":-").map(|fallback| self.nested(|walker| walker.expand(fallback)));
+        let value = match name {
+            "PWD" => self.directory.as_ref().map(|directory| Word::known(directory.to_string_lossy())),
+            _ => self.variables.get(name).filter(|value| value.text.len() < VALUE_LIMIT).cloned(),
+        };
+        let keeps_value = modifier.is_empty() || fallback.is_some() || modifier.starts_with(":?") || modifier == "%/";
+        let is_input = name.parse::<u8>().is_ok_and(|position| position > 0)
+            || inner == "@"
+            || ["input", "untrusted", "payload", "query_string"].iter().any(|word| name.to_lowercase().contains(word));
+        let unknown = || Word { text: format!("${name}"), is_open: true, is_untrusted: is_input };
+        value
+            .filter(|_| keeps_value)
+            .or(fallback.filter(|fallback| fallback.text.starts_with('/')))
+            .unwrap_or_else(unknown)
+    }
+}

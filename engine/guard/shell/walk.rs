@@ -1,0 +1,269 @@
+//! Walks the syntax tree, following directories, variables and what flows through pipes.
+
+use super::heredoc::Bodies;
+use super::{CALL_LIMIT, Call, DEPTH_LIMIT, Script, TOO_DEEP, Word};
+use crate::support::environment::Environment;
+use brush_parser::ast::{
+    self, CommandPrefixOrSuffixItem as Item, CompoundCommand, IoFileRedirectKind, IoFileRedirectTarget, IoRedirect,
+};
+use brush_parser::{Parser, ParserOptions};
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+/// A loop over more words than this is walked once, with its variable unknown.
+const LOOP_LIMIT: usize = 16;
+
+pub struct Walker {
+    pub script: Script,
+    pub bodies: Bodies,
+    pub directory: Option<PathBuf>,
+    pub is_remote: bool,
+    pub variables: HashMap<String, Word>,
+    /// The base names of the files that this command line downloads.
+    pub downloads: HashSet<String>,
+    pub root: PathBuf,
+    pub options: ParserOptions,
+    depth: usize,
+    is_in_loop: bool,
+    passed_limit: Option<&'static str>,
+}
+
+impl Walker {
+    pub fn new(directory: &Path, root: &Path, environment: &Environment) -> Walker {
+        // Of the environment only paths are taken, so that no secret can reach a message.
+        let paths = environment
+            .variables
+            .iter()
+            .filter_map(|(name, value)| Some((name.to_str()?, value.to_str().filter(|value| value.starts_with('/'))?)));
+        let mut variables: HashMap<String, Word> =
+            paths.map(|(name, value)| (name.into(), Word::known(value))).collect();
+        variables.insert("HOME".into(), Word::known(environment.home.to_string_lossy()));
+        Walker {
+            script: Script::default(),
+            bodies: Bodies::default(),
+            directory: Some(crate::support::disk::resolve(directory)),
+            is_remote: false,
+            variables,
+            downloads: HashSet::new(),
+            root: root.into(),
+            options: ParserOptions::default(),
+            depth: 0,
+            is_in_loop: false,
+            passed_limit: None,
+        }
+    }
+
+    pub fn run(mut self, text: &str) -> Result<Script, &'static str> {
+        self.text(text, &Word::default());
+        self.passed_limit.map_or(Ok(self.script), Err)
+    }
+
+    /// Runs `walk` one level further in, unless a limit has been passed.
+    pub fn nested(&mut self, walk: impl FnOnce(&mut Walker) -> Word) -> Word {
+        if self.depth >= DEPTH_LIMIT {
+            self.passed_limit = Some(TOO_DEEP);
+        } else if self.script.calls.len() > CALL_LIMIT {
+            self.passed_limit = Some("it holds over 50,000 commands");
+        }
+        if self.passed_limit.is_some() {
+            return Word::default();
+        }
+        self.depth += 1;
+        let output = walk(self);
+        self.depth -= 1;
+        output
+    }
+
+    /// Runs `walk` as another process, whose changes of directory end with it.
+    pub fn apart(&mut self, walk: impl FnOnce(&mut Walker) -> Word) -> Word {
+        let outer = (self.directory.clone(), self.is_remote);
+        let output = self.nested(walk);
+        (self.directory, self.is_remote) = outer;
+        output
+    }
+
+    /// Walks shell text, and returns what it prints as far as that is known.
+    pub fn text(&mut self, text: &str, input: &Word) -> Word {
+        let text = self.bodies.set_aside(text);
+        if substitution_depth(&text) > DEPTH_LIMIT {
+            self.passed_limit = Some(TOO_DEEP);
+            return Word::default();
+        }
+        let Ok(program) = Parser::new(text.as_bytes(), &self.options).parse_program() else {
+            self.words_only(&text);
+            return Word::default();
+        };
+        let mut output = Word::default();
+        program.complete_commands.iter().for_each(|list| output.append(&self.list(list, input)));
+        output
+    }
+
+    /// The conservative reading of text that does not parse: every run of words between operators is a command.
+    fn words_only(&mut self, text: &str) {
+        let (mut piped, mut opener) = (Word::default(), "");
+        for line in text.replace("\\\n", " ").lines() {
+            if Bodies::is_mark(line) {
+                piped = Word::known(self.bodies.restore(line));
+                self.loose_line(opener, &piped);
+            } else {
+                self.loose_line(line, &piped);
+                opener = line;
+            }
+        }
+    }
+
+    fn loose_line(&mut self, line: &str, input: &Word) {
+        let mut piped = input.clone();
+        for segment in line.split([';', '&', '|', '(', ')', '`']) {
+            let segment = segment.split("<<").next().unwrap_or_default();
+            let keywords = ["if", "then", "else", "elif", "do", "while", "until", "{", "!"];
+            let words = segment
+                .split_whitespace()
+                .map(|word| word.replace(['"', '\''], ""))
+                .skip_while(|word| keywords.contains(&word.as_str()));
+            let words: Vec<Word> = words.map(|word| self.expand(&word)).collect();
+            piped = self.call(&words, Call { input: piped, ..Call::default() });
+        }
+    }
+
+    pub fn list(&mut self, list: &ast::CompoundList, input: &Word) -> Word {
+        let mut output = Word::default();
+        for (_, pipeline) in list.0.iter().flat_map(|item| item.0.iter()) {
+            let mut piped = input.clone();
+            for command in &pipeline.seq {
+                piped = if pipeline.seq.len() > 1 {
+                    self.apart(|walker| walker.command(command, piped))
+                } else {
+                    self.command(command, piped)
+                };
+            }
+            output.append(&piped);
+        }
+        output
+    }
+
+    fn command(&mut self, command: &ast::Command, input: Word) -> Word {
+        let mut call = Call { input, ..Call::default() };
+        match command {
+            ast::Command::Simple(simple) => self.simple(simple, call),
+            ast::Command::Compound(compound, redirects)
+            | ast::Command::Function(ast::FunctionDefinition {
+                body: ast::FunctionBody(compound, redirects), ..
+            }) => {
+                redirects.iter().flat_map(|list| &list.0).for_each(|redirect| self.redirect(redirect, &mut call));
+                let input = call.input.clone();
+                self.call(&[], call);
+                self.nested(|walker| walker.compound(compound, &input))
+            }
+            ast::Command::ExtendedTest(test, _) => {
+                self.expand_document(&test.expr.to_string());
+                Word::default()
+            }
+        }
+    }
+
+    fn compound(&mut self, compound: &CompoundCommand, input: &Word) -> Word {
+        let lists: Vec<&ast::CompoundList> = match compound {
+            CompoundCommand::Subshell(subshell) => return self.apart(|walker| walker.list(&subshell.list, input)),
+            CompoundCommand::ForClause(clause) => return self.for_loop(clause, input),
+            CompoundCommand::Coprocess(coprocess) => return self.command(&coprocess.body, Word::default()),
+            CompoundCommand::Arithmetic(_) => vec![],
+            CompoundCommand::ArithmeticForClause(clause) => vec![&clause.body.list],
+            CompoundCommand::BraceGroup(group) => vec![&group.list],
+            CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => {
+                vec![&clause.0, &clause.1.list]
+            }
+            CompoundCommand::CaseClause(clause) => {
+                self.expand(&clause.value.value);
+                clause.cases.iter().flat_map(|case| &case.cmd).collect()
+            }
+            CompoundCommand::IfClause(clause) => {
+                let others =
+                    clause.elses.iter().flatten().flat_map(|other| other.condition.iter().chain([&other.body]));
+                [&clause.condition, &clause.then].into_iter().chain(others).collect()
+            }
+        };
+        let mut output = Word::default();
+        lists.into_iter().for_each(|list| output.append(&self.list(list, input)));
+        output
+    }
+
+    fn for_loop(&mut self, clause: &ast::ForClauseCommand, input: &Word) -> Word {
+        let mut values: Vec<Word> = clause.values.iter().flatten().map(|value| self.expand(&value.value)).collect();
+        // Only the outermost loop is unrolled, which keeps the time linear.
+        if self.is_in_loop || values.is_empty() || values.len() > LOOP_LIMIT {
+            values = vec![Word { text: format!("${}", clause.variable_name), is_open: true, is_untrusted: false }];
+        }
+        let (was_in_loop, mut output) = (std::mem::replace(&mut self.is_in_loop, true), Word::default());
+        for value in values {
+            self.variables.insert(clause.variable_name.clone(), value);
+            output.append(&self.list(&clause.body.list, input));
+        }
+        self.is_in_loop = was_in_loop;
+        output
+    }
+
+    fn simple(&mut self, simple: &ast::SimpleCommand, mut call: Call) -> Word {
+        let mut words = vec![];
+        simple.prefix.iter().flat_map(|prefix| &prefix.0).for_each(|item| self.item(item, &mut words, &mut call));
+        if let Some(name) = &simple.word_or_name {
+            if Bodies::is_mark(&name.value) {
+                // What looked like a here-document was not one, so its lines are commands.
+                let lines = self.bodies.restore(&name.value);
+                return self.nested(|walker| walker.text(&lines, &call.input));
+            }
+            words.extend(self.fields(&name.value));
+        }
+        simple.suffix.iter().flat_map(|suffix| &suffix.0).for_each(|item| self.item(item, &mut words, &mut call));
+        self.call(&words, call)
+    }
+
+    fn item(&mut self, item: &Item, words: &mut Vec<Word>, call: &mut Call) {
+        match item {
+            Item::Word(word) => words.extend(self.fields(&word.value)),
+            Item::AssignmentWord(_, word) => words.push(self.expand(&word.value)),
+            Item::IoRedirect(redirect) => self.redirect(redirect, call),
+            Item::ProcessSubstitution(_, subshell) => {
+                let printed = self.apart(|walker| walker.list(&subshell.list, &call.input));
+                call.input.append(&printed);
+                words.push(Word::known("/dev/stdin"));
+            }
+        }
+    }
+
+    fn redirect(&mut self, redirect: &IoRedirect, call: &mut Call) {
+        match redirect {
+            IoRedirect::HereString(_, word) => call.input = self.expand(&word.value),
+            IoRedirect::HereDocument(_, document) => {
+                let body = self.bodies.restore(&document.doc.value);
+                call.input = if document.requires_expansion { self.expand_document(&body) } else { Word::known(body) };
+                self.script.documents.push(call.input.text.clone());
+            }
+            IoRedirect::File(_, _, IoFileRedirectTarget::ProcessSubstitution(_, subshell)) => {
+                call.input = self.apart(|walker| walker.list(&subshell.list, &Word::default()));
+            }
+            IoRedirect::File(_, IoFileRedirectKind::Read, IoFileRedirectTarget::Filename(word)) => {
+                let file = self.expand(&word.value);
+                call.input = Word { is_untrusted: self.is_download(&file), ..Word::default() };
+            }
+            IoRedirect::File(_, _, IoFileRedirectTarget::Filename(word)) | IoRedirect::OutputAndError(word, _) => {
+                call.outputs.push(self.expand(&word.value))
+            }
+            IoRedirect::File(..) => {}
+        }
+    }
+}
+
+/// How deep `$(` and `${` nest, which the tokenizer follows by recursion.
+fn substitution_depth(text: &str) -> usize {
+    let (mut depth, mut deepest) = (0_usize, 0);
+    for pair in text.as_bytes().windows(2) {
+        match pair {
+            [b'$', b'(' | b'{'] => depth += 1,
+            [_, b')' | b'}'] => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        deepest = deepest.max(depth);
+    }
+    deepest
+}

@@ -1,0 +1,131 @@
+//! What one conversation has been told and is still owed. It lives in user state, and losing it only repeats things.
+
+use crate::project::ledger::Task;
+use crate::support::{disk, environment::State, text};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io::{Seek, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+const LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
+const OWED_LIMIT: usize = 20;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Session {
+    project: PathBuf,
+    /// Seconds since the epoch.
+    pub started: f64,
+    /// The current task, for as long as the files that decide it keep this stamp.
+    pub task: Option<Task>,
+    pub task_stamp: u64,
+    pub has_other_tasks: bool,
+    /// The stamp of the files from which standing context was last worked out.
+    pub briefed_stamp: u64,
+    /// The fingerprint of what was last said, by topic.
+    pub said: BTreeMap<String, u64>,
+    /// The history block as first written, so that a request channel stays the same from call to call.
+    pub history: Option<String>,
+    pub owed: Vec<String>,
+    pub edits_since_recall: u32,
+    /// Fingerprints of the sensor hits, problems and files that need no further word.
+    pub noted: BTreeSet<u64>,
+    /// The Resume Note when the present stretch of work began, and the time at which it did.
+    pub note_before_work: Option<(u64, f64)>,
+    pub was_reminded: bool,
+    pub is_after_compaction: bool,
+    compaction: Option<String>,
+    #[serde(skip)]
+    store: Option<(File, Vec<u8>)>,
+}
+
+fn directory(state: &State) -> PathBuf {
+    state.cache().join("sessions")
+}
+
+fn path(state: &State, host: &str, id: &str, agent: Option<&str>) -> PathBuf {
+    directory(state).join(&text::sha256(format!("{host}\0{id}\0{}", agent.unwrap_or_default()))[..32])
+}
+
+impl Session {
+    /// Locks and reads the session. If the state cannot be written, it lasts for this call only.
+    pub fn open(state: &State, host: &str, id: &str, agent: Option<&str>, project: &Path) -> Session {
+        let store = locked(&path(state, host, id, agent));
+        let stored: Option<Session> = store.as_ref().and_then(|(_, bytes)| serde_json::from_slice(bytes).ok());
+        let fresh = || Session {
+            project: project.into(),
+            started: disk::seconds_since_epoch(SystemTime::now()),
+            ..Session::default()
+        };
+        Session { store, ..stored.filter(|session| session.project == project).unwrap_or_else(fresh) }
+    }
+
+    pub fn project_of(state: &State, host: &str, id: &str) -> Option<PathBuf> {
+        let path = path(state, host, id, None);
+        let (_, bytes) = (!id.is_empty() && path.exists()).then(|| locked(&path))??;
+        Some(serde_json::from_slice::<Session>(&bytes).ok()?.project)
+    }
+
+    /// Rewrites the file in place, which under the lock is safe and far cheaper than a rename.
+    pub fn save(mut self) {
+        self.owed.drain(..self.owed.len().saturating_sub(OWED_LIMIT));
+        let (Some((mut file, before)), Ok(after)) = (self.store.take(), serde_json::to_vec(&self)) else { return };
+        if after != before {
+            let _ = file.rewind().and_then(|()| file.write_all(&after)).and_then(|()| file.set_len(after.len() as u64));
+        }
+    }
+
+    /// True the first time that this session meets `thing`.
+    pub fn is_new(&mut self, thing: impl std::hash::Hash) -> bool {
+        self.noted.insert(text::fingerprint(thing))
+    }
+
+    pub fn report_once(&mut self, problem: &str) {
+        if self.is_new(problem) {
+            self.owed.push(format!("ubp cannot use a file, so tell the owner or repair it: {problem}"));
+        }
+    }
+
+    pub fn forget_what_was_said(&mut self, token: Option<&str>) {
+        if token.is_none() || token != self.compaction.as_deref() {
+            self.said.clear();
+            (self.briefed_stamp, self.history, self.is_after_compaction, self.compaction) =
+                (0, None, true, token.map(Into::into));
+        }
+    }
+
+    /// The owed notes that fit in `room`. The rest wait for the next event.
+    pub fn take_owed(&mut self, mut room: usize, capacity: usize) -> Vec<String> {
+        let mut taken: Vec<String> = vec![];
+        while let Some(note) =
+            self.owed.first().map(|note| text::clip(note, capacity / 2)).filter(|note| note.len() <= room)
+        {
+            room = room.saturating_sub(note.len() + 2);
+            self.owed.remove(0);
+            taken.extend(Some(note).filter(|note| !taken.contains(note)));
+        }
+        taken
+    }
+}
+
+fn locked(path: &Path) -> Option<(File, Vec<u8>)> {
+    let mut options = File::options();
+    options.read(true).write(true);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let file = options.open(path).or_else(|_| {
+        let directory = path.parent().unwrap_or(path);
+        std::fs::create_dir_all(directory)?;
+        // One new session in sixteen clears out the old ones.
+        if disk::file_name(path).starts_with('0') {
+            disk::remove_older(directory, LIFETIME);
+        }
+        options.create(true).open(path)
+    });
+    let file = file.ok()?;
+    disk::lock(&file).ok()?;
+    let bytes = disk::read_bounded(&file, 4096, disk::FILE_LIMIT).ok()?;
+    Some((file, bytes))
+}
