@@ -1,0 +1,128 @@
+//! `ubp panel`.
+
+use super::output::list;
+use super::{Context, seconds};
+use crate::delegate::Host;
+use crate::delegate::panel::Panel;
+use crate::delegate::panel::agreement::{self, Mode, Question};
+use crate::delegate::panel::fusion::{self, Fusion};
+use crate::support::json;
+use anyhow::{Result, anyhow};
+use serde_json::Value;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Get three separate views, and label how far they agree
+    #[command(
+        after_help = "Example:\n  ubp panel verify --mode audit --with claude --with codex --with kimi 'Can the count be wrong?'"
+    )]
+    Verify {
+        /// The question, with raw context and none of your own opinion
+        question: String,
+        /// What kind of answer is wanted
+        #[arg(long)]
+        mode: Mode,
+        /// A participant; three of them, or two with --own
+        #[arg(long = "with", value_name = "HOST[:MODEL]", required = true, value_parser = host)]
+        hosts: Vec<Host>,
+        /// The caller's own answer, written first and shown to nobody
+        #[arg(long, value_name = "FILE")]
+        own: Option<PathBuf>,
+        /// One choice of a decision; two or more
+        #[arg(long = "option", value_name = "TEXT")]
+        options: Vec<String>,
+        /// For each participant
+        #[arg(long, value_name = "SECONDS", default_value = "1200", value_parser = seconds)]
+        timeout: Duration,
+    },
+    /// Have two panels generate, critique, revise and vote, and a decider arbitrate
+    #[command(
+        after_help = "Example:\n  ubp panel fuse --panel claude --panel codex --decider caller 'How should we shard the counter?'"
+    )]
+    Fuse {
+        /// The task
+        task: String,
+        /// A panel; exactly two
+        #[arg(long = "panel", value_name = "HOST[:MODEL]", required = true, value_parser = host)]
+        panels: Vec<Host>,
+        /// Who decides: `caller`, from the trace, or a host
+        #[arg(long, value_name = "caller|HOST[:MODEL]", default_value = "caller", value_parser = host)]
+        decider: Host,
+        /// For questions that are not about code: every claim labelled, every fact cited
+        #[arg(long)]
+        grounded: bool,
+        /// For each participant in each round
+        #[arg(long, value_name = "SECONDS", default_value = "1200", value_parser = seconds)]
+        timeout: Duration,
+    },
+}
+
+fn host(text: &str) -> Result<Host, String> {
+    match text.split_once(':') {
+        Some((_, "")) => Err("name the model after the colon, or leave the colon out".into()),
+        Some((id, model)) => Ok(Host { id: id.into(), model: Some(model.into()), effort: None }),
+        None => Ok(Host { id: text.into(), model: None, effort: None }),
+    }
+}
+
+pub fn run(command: Command, context: &Context) -> Result<ExitCode> {
+    let (project, environment) = (context.project()?, &context.environment);
+    let has_failed = match command {
+        Command::Verify { question, mode, hosts, own, options, timeout } => {
+            let own = own.map(|path| environment.absolute(path));
+            let question = Question::new(mode, question, options, own.as_deref(), &hosts, environment)?;
+            let panel =
+                Panel::convene(&project, &hosts.iter().collect::<Vec<_>>(), own.as_deref(), timeout, environment)?;
+            let record = agreement::verify(&panel, &question, &hosts)?;
+            context.report(&record, |record| {
+                format!("{}\nSaved in {}", agreement::synthesis(record), json::text(&record["directory"]))
+            })?;
+            record["agents_responded"] == 0
+        }
+        Command::Fuse { task, panels, decider, grounded, timeout } => {
+            let panels = panels.try_into().map_err(|_| anyhow!("fusion needs exactly two --panel"))?;
+            let fusion = Fusion {
+                panels,
+                decider: Some(decider).filter(|decider| decider.id != "caller"),
+                is_grounded: grounded,
+                task,
+            };
+            let panel = Panel::convene(
+                &project,
+                &fusion.panels.iter().chain(&fusion.decider).collect::<Vec<_>>(),
+                None,
+                timeout,
+                environment,
+            )?;
+            let trace = fusion::fuse(&panel, &fusion)?;
+            context.report(&trace, describe_fusion)?;
+            trace["label"] == "failed"
+        }
+    };
+    Ok(ExitCode::from(u8::from(has_failed)))
+}
+
+fn describe_fusion(trace: &Value) -> String {
+    let [label, strategy, decider, directory] =
+        ["label", "strategy", "decider", "directory"].map(|key| json::text(&trace[key]));
+    let texts = |key: &str| json::elements(&trace[key]).iter().map(json::text);
+    [
+        format!(
+            "Outcome: {label}\nStrategy: {strategy}\nPanels: {}\nDecider: {decider}\n",
+            texts("panels").collect::<Vec<_>>().join(", ")
+        ),
+        list(
+            "Rounds",
+            json::elements(&trace["rounds"])
+                .iter()
+                .map(|round| format!("{}: {}", json::text(&round["name"]), json::text(&round["summary"]))),
+        ),
+        list("Warnings", texts("warnings")),
+        list("Answer", trace["answer"]["answer"].as_str()),
+        format!("Every answer, critique and vote is in {directory}/trace.json"),
+    ]
+    .concat()
+}

@@ -1,0 +1,286 @@
+//! One headless run of a host: preparing it through its adapter, running it, and reading how it ended.
+
+use super::confine;
+use crate::adapter::delegate::{Ending, Job, Share};
+use crate::adapter::{Adapter, Manifest, Roots, Sandbox};
+use crate::support::environment::Environment;
+use crate::support::process::{self, Ended};
+use crate::support::{disk, json, secrets, text};
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+use std::fs::{self, File};
+use std::io::{Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+/// Of each output stream, this much of the end is read.
+const OUTPUT_LIMIT: u64 = 8 * disk::MIB;
+/// Every process of a run inherits it, which is how strays are found.
+const RUN_VARIABLE: &str = "UBP_DELEGATE_RUN";
+const PROMPT_FILE: &str = ".prompt";
+
+/// A host, with the model and effort that the caller asked for.
+#[derive(Clone)]
+pub struct Host {
+    pub id: String,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Bounds {
+    pub worktree: PathBuf,
+    pub writable_roots: Vec<String>,
+    pub protected: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Launch {
+    pub command: PathBuf,
+    pub arguments: Vec<String>,
+    /// Added to what the host inherits.
+    pub environment: Vec<(String, String)>,
+    /// If given, the kernel allows writes only here.
+    pub confined_to: Option<Vec<PathBuf>>,
+    pub scratch: PathBuf,
+    pub notices: Vec<String>,
+}
+
+pub struct Worker {
+    pub manifest: Manifest,
+    sandbox: Sandbox,
+}
+
+/// A `failure_type`, and what happened.
+pub type Failure = (&'static str, String);
+
+pub struct Ran {
+    /// The model's last message.
+    pub message: Result<String, Failure>,
+    pub exit_code: Option<i32>,
+    pub signal: Option<i32>,
+    /// Both with keys masked.
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Worker {
+    pub fn load(id: &str, environment: &Environment) -> Result<Worker> {
+        let adapter = Adapter::find(&environment.state, id)?;
+        let sandbox = Sandbox::load(&adapter, &environment.state)?;
+        sandbox.remember(&environment.state);
+        Ok(Worker { manifest: adapter.manifest()?, sandbox })
+    }
+
+    pub fn program(&self, environment: &Environment) -> Result<PathBuf> {
+        let Manifest { id, name, executable, .. } = &self.manifest;
+        let variable = format!("UBP_DELEGATE_{}_BIN", id.to_uppercase().replace('-', "_"));
+        let chosen = environment.variable(&variable).map(|path| {
+            environment.find_program(&path.to_string_lossy()).unwrap_or_else(|| environment.absolute(path))
+        });
+        let program = chosen.or_else(|| environment.find_program(executable)).filter(|path| disk::is_executable(path));
+        program.with_context(|| format!("`{executable}` was not found; install {name}, or set {variable} to its path"))
+    }
+
+    /// Fails at once inside a sandbox where the host could not keep its state or reach its model.
+    pub fn check_can_run(&self, also_written: Option<&Path>, environment: &Environment) -> Result<()> {
+        let roots = Roots::of_host(&self.manifest, environment, &environment.directory);
+        let own = roots.get(crate::adapter::manifest::CONFIG_ROOT)?.ancestors().find(|directory| directory.is_dir());
+        let unwritable =
+            own.into_iter().chain(also_written).find(|directory| tempfile::tempfile_in(directory).is_err());
+        let has_no_sockets = || {
+            std::net::UdpSocket::bind("127.0.0.1:0")
+                .is_err_and(|error| error.kind() == std::io::ErrorKind::PermissionDenied)
+        };
+        let obstacle = unwritable
+            .map(|directory| format!("{} is not writable", directory.display()))
+            .or_else(|| has_no_sockets().then(|| "the network is closed".into()));
+        let Some(obstacle) = obstacle else { return Ok(()) };
+        let line: Vec<String> =
+            environment.arguments.iter().map(|word| text::shell_quote(&word.to_string_lossy())).collect();
+        bail!(
+            "{obstacle}, so this seems to be a sandbox in which {} cannot run. Ask for approval to run this outside it: {}",
+            self.manifest.name,
+            secrets::mask(&line.join(" "))
+        )
+    }
+
+    /// Makes the scratch directory, which [`Launch::discard`] removes.
+    pub fn prepare(
+        &self,
+        host: &Host,
+        bounds: &Bounds,
+        prompt: String,
+        schema: &serde_json::Value,
+        environment: &Environment,
+    ) -> Result<Launch> {
+        let command = self.program(environment)?;
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let directory = builder.prefix("ubp-worker-").tempdir()?;
+        let (scratch, roots) =
+            (directory.path().canonicalize()?, Roots::of_host(&self.manifest, environment, &bounds.worktree));
+        let job = Job {
+            prompt: format!(
+                "{prompt}\n\nEnd with one JSON object as your whole last message, matching this schema:\n{schema}\n"
+            ),
+            schema: schema.to_string(),
+            worktree: bounds.worktree.to_string_lossy().into(),
+            writable: bounds.writable_roots.clone(),
+            protected: bounds.protected.clone(),
+            model: host.model.clone(),
+            effort: host.effort.clone(),
+            scratch: scratch.to_string_lossy().into(),
+            roots: roots.for_guest(),
+            can_confine: confine::is_available(),
+        };
+        let mut run = self.sandbox.command(&self.manifest, &roots, &job)?;
+        ensure!(
+            job.can_confine || !run.confine,
+            "{} cannot be kept within its bounds without Landlock (Linux 6.2 or later); delegate read-only, or to another host",
+            self.manifest.name
+        );
+        for (path, content) in
+            run.files.iter().map(|file| (&*file.path, &file.content[..])).chain([(PROMPT_FILE, run.stdin.as_bytes())])
+        {
+            disk::write_atomic(&scratch.join(path), content)?;
+        }
+        let mut writable = vec![scratch.clone()];
+        for share in &run.shares {
+            writable.extend(self.share(share, &roots, &scratch)?.filter(|_| share.writable));
+        }
+        if run.confine {
+            let protected: Vec<PathBuf> = bounds.protected.iter().map(|path| bounds.worktree.join(path)).collect();
+            for root in &bounds.writable_roots {
+                let path = disk::normalize(&bounds.worktree.join(root));
+                let granted = confine::grants(&path, &protected);
+                run.notices.extend(
+                    (granted != [path])
+                        .then(|| format!("`{root}` holds protected paths, so no new file can be made directly in it")),
+                );
+                writable.extend(granted);
+            }
+            run.variables.push(("TMPDIR".into(), job.scratch.clone()));
+        }
+        let ours = [
+            (RUN_VARIABLE, &job.scratch),
+            ("UBP_DELEGATE_WORKTREE", &job.worktree),
+            ("PWD", &job.worktree),
+            (crate::hook::INERT_VARIABLE, &"1".into()),
+        ];
+        run.variables.extend(ours.map(|(name, value)| (name.into(), value.clone())));
+        let _ = directory.keep();
+        Ok(Launch {
+            command,
+            arguments: run.arguments,
+            environment: run.variables,
+            confined_to: run.confine.then_some(writable),
+            scratch,
+            notices: run.notices,
+        })
+    }
+
+    /// The shared path, if it exists.
+    fn share(&self, share: &Share, roots: &Roots, scratch: &Path) -> Result<Option<PathBuf>> {
+        let path = roots.path(&share.at)?;
+        if share.writable && share.link.is_none() {
+            fs::create_dir_all(&path)?;
+        }
+        let Some(link) = share.link.as_ref().map(|link| scratch.join(link)).filter(|_| path.exists()) else {
+            return Ok(path.exists().then_some(path));
+        };
+        // An earlier link must not become the way to write somewhere else.
+        ensure!(
+            disk::resolve(&link) == link,
+            "the adapter `{}` was refused: it placed one share inside another",
+            self.manifest.id
+        );
+        fs::create_dir_all(link.parent().unwrap_or(scratch))?;
+        match self.manifest.shares.find(&share.at).filter(|grant| grant.keys.is_some()) {
+            Some(grant) => {
+                let mut document = json::read_file(&path)?.unwrap_or_default();
+                grant.restrict(&mut document);
+                disk::write_atomic(&link, json::pretty(&document).as_bytes())?;
+            }
+            None => disk::symlink(&path, &link)?,
+        }
+        Ok(Some(path))
+    }
+
+    /// Runs the host to its end. Its output stays in unnamed files, where no other worker can read it.
+    pub fn run(
+        &self,
+        launch: &Launch,
+        worktree: &Path,
+        timeout: Duration,
+        is_cancelled: impl Fn() -> bool,
+        environment: &Environment,
+    ) -> Result<Ran> {
+        let (stdout, stderr) = (tempfile::tempfile_in(&launch.scratch)?, tempfile::tempfile_in(&launch.scratch)?);
+        let mut command = Command::new(&launch.command);
+        command.args(&launch.arguments).current_dir(worktree).envs(launch.environment.iter().cloned());
+        command
+            .stdin(File::open(launch.scratch.join(PROMPT_FILE))?)
+            .stdout(stdout.try_clone()?)
+            .stderr(stderr.try_clone()?);
+        process::end_with_parent(&mut command);
+        if let Some(writable) = &launch.confined_to {
+            confine::restrict(&mut command, writable)?;
+        }
+        let name = &self.manifest.name;
+        let ended = match process::spawn_group(&mut command) {
+            Ok(mut child) => Ok(process::supervise(&mut child, timeout, is_cancelled)?),
+            Err(error) => Err(format!("{name} could not be started from {}: {error}", launch.command.display())),
+        };
+        launch.end_strays();
+        let status = if let Ok(Ended::Exited(status)) = &ended { Some(*status) } else { None };
+        let ending =
+            Ending { code: status.and_then(|status| status.code()), stdout: tail(stdout)?, stderr: tail(stderr)? };
+        let mask = |text: &str| secrets::mask_output(text, environment);
+        let message = match ended {
+            Err(reason) => Err(("spawn_error", reason)),
+            Ok(Ended::Cancelled) => Err(("cancelled", "It was cancelled.".into())),
+            Ok(Ended::TimedOut) => {
+                Err(("timeout", format!("{name} did not finish within {} s.", timeout.as_secs_f64())))
+            }
+            Ok(Ended::Exited(status)) => match self.sandbox.parse(&ending)? {
+                Ok(message) if status.success() => Ok(message),
+                Ok(_) => Err(("process_exit", format!("{name} ended with {status}."))),
+                Err(cause) => Err((
+                    if status.success() { "missing_result" } else { "process_exit" },
+                    format!("{name} failed: {}", text::clip(&mask(&cause), 1000)),
+                )),
+            },
+        };
+        Ok(Ran {
+            message,
+            exit_code: ending.code,
+            signal: status.and_then(process::signal_of),
+            stdout: mask(&ending.stdout),
+            stderr: mask(&ending.stderr),
+        })
+    }
+}
+
+impl Launch {
+    fn end_strays(&self) {
+        process::kill_marked(&format!("{RUN_VARIABLE}={}", self.scratch.display()));
+    }
+
+    pub fn discard(&self) {
+        // The path may come from a spec in the project, so only one of our own directories is touched.
+        if disk::file_name(&self.scratch).starts_with("ubp-worker-") && self.scratch.join(PROMPT_FILE).exists() {
+            self.end_strays();
+            let _ = disk::remove(&self.scratch);
+        }
+    }
+}
+
+fn tail(mut file: File) -> Result<String> {
+    let mut bytes = vec![];
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(OUTPUT_LIMIT)))?;
+    file.read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into())
+}
