@@ -1,0 +1,149 @@
+//! Edit sensors.
+//!
+//! In `tests/fixtures/sensors`, a case is `=== fault PATH` or `=== fine PATH`, the added lines, and optionally
+//! `--- replaces` and the old ones. `«N»` stands for N made-up key characters, and `«NU»` for capitals.
+
+use super::conversation::Conversation;
+use super::*;
+
+const KEY: &str = "Q7w2Er9tY4uI1oP8aS5dF3gH6jK0lZxCvBnMq7W2eR9Ty4Ui1Op8As5D";
+const SWALLOW: &str = "try:\n    save()\nexcept Exception:\n    pass\n";
+
+/// Each fault in the file draws one of `tags`, and each look-alike draws nothing.
+fn check(name: &str, tags: &[&str]) {
+    let text = std::fs::read_to_string(repository_file(&format!("tests/fixtures/sensors/{name}.txt"))).unwrap();
+    let text = regex_lite::Regex::new(r"«(\d+)(U?)»").unwrap().replace_all(&text, |found: &regex_lite::Captures| {
+        let key = &KEY[..found[1].parse().unwrap()];
+        if found[2].is_empty() { key.to_owned() } else { key.to_uppercase() }
+    });
+    let (world, mut wrong) = (project(), vec![]);
+    world.replace(LEDGER, "in_progress", "completed");
+    let conversation = Conversation::begun(&world, "claude");
+    for (number, case) in format!("\n{text}").split("\n=== ").skip(1).enumerate() {
+        let (heading, body) = case.split_once('\n').unwrap();
+        let (kind, path) = heading.split_once(' ').unwrap();
+        let (path, body) = (format!("case{number}/{path}"), format!("{}\n", body.trim_end()));
+        let (added, removed) = body.split_once("--- replaces\n").unwrap_or((&body, ""));
+        world.write(&path, removed);
+        let said = conversation.edit(&path, removed, added);
+        let is_right = match kind {
+            "fault" => tags.iter().any(|tag| said.contains(&format!("[{tag}] {path}"))),
+            _ => said.is_empty(),
+        };
+        wrong.extend((!is_right || said.contains(&KEY[..10])).then(|| format!("{case}\n-> {said:?}")));
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n\n"));
+}
+
+#[test]
+fn secrets() {
+    check("secret", &["secret"]);
+}
+
+#[test]
+fn sql_and_code_injection() {
+    check("injection", &["sql-injection", "code-injection"]);
+}
+
+#[test]
+fn unfinished_code() {
+    check("unfinished", &["unfinished-code"]);
+}
+
+#[test]
+fn shrinking_scope() {
+    check("scope", &["scope-shrink"]);
+}
+
+#[test]
+fn mocks_of_the_projects_own_code() {
+    check("mock", &["internal-mock"]);
+}
+
+#[test]
+fn skipped_or_weakened_tests() {
+    check("weakened", &["skipped-test", "weakened-test"]);
+}
+
+#[test]
+fn swallowed_errors() {
+    check("swallowed", &["swallowed-error"]);
+}
+
+#[test]
+fn flags_that_default_to_off() {
+    check("default-off", &["default-off-flag"]);
+}
+
+#[test]
+fn every_host_hears_of_a_secret_once_and_it_is_never_echoed_or_stored() {
+    let world = project();
+    let line = format!("token = \"ghp_{}\"  # TODO: move\n", &KEY[..36]);
+    for host in HOSTS {
+        let (conversation, path) = (Conversation::begun(&world, host), format!("src/{host}.py"));
+        let said = conversation.edit(&path, "", &format!("a = 1\n{line}"));
+        has(&said, &[&format!("[secret] {path}:2")]);
+        lacks(&said, &["DENY", &KEY[..10]]);
+        assert_eq!(conversation.edit(&path, &line, &format!("{line}b = 2\n")), "", "{host}");
+        lacks(&(conversation.compact() + &conversation.stop(false)), &[&KEY[..10]]);
+    }
+    for directory in [world.project.join(".ultra"), world.state.clone().unwrap().join("cache/sessions")] {
+        snapshot(&directory).values().for_each(|(_, bytes)| lacks(&String::from_utf8_lossy(bytes), &[&KEY[..10]]));
+    }
+}
+
+#[test]
+fn rewriting_a_file_whole_draws_remarks_on_its_new_lines_only() {
+    let world = project();
+    world.write("src/a.py", "# TODO: old\n");
+    world.write("tests/test_a.py", "def test_a():\n    assert count() == 3\n");
+    let conversation = Conversation::begun(&world, "claude");
+    let said = conversation.write("src/a.py", "# TODO: old\n# TODO: new\n");
+    has(&said, &["src/a.py:2"]);
+    lacks(&said, &["src/a.py:1"]);
+    let said = conversation.write("tests/test_a.py", "def test_a():\n    count()\n");
+    assert_eq!(said.matches("[weakened-test]").count(), 1, "{said}");
+}
+
+#[test]
+fn a_flood_of_hits_is_summed_up() {
+    let world = project();
+    let notes: String = (0..500).map(|number| format!("# TODO: step {number}\n")).collect();
+    let said = Conversation::begun(&world, "claude").edit("src/a.py", "", &notes);
+    assert!(said.lines().count() < 15 && said.ends_with("more"), "{said}");
+}
+
+#[test]
+fn a_remark_names_the_line_that_was_added() {
+    let world = project();
+    world.write("src/a.py", "try:\n    load()\nexcept Exception:\n    raise\n");
+    has(&Conversation::begun(&world, "claude").edit("src/a.py", "", SWALLOW), &["src/a.py:7"]);
+}
+
+#[test]
+fn a_second_fault_that_reads_like_the_first_is_named_too() {
+    let world = project();
+    let conversation = Conversation::begun(&world, "claude");
+    has(&conversation.edit("src/a.py", "", SWALLOW), &["[swallowed-error]"]);
+    has(&conversation.edit("src/a.py", "", &SWALLOW.replace("save", "send")), &["[swallowed-error]"]);
+}
+
+#[test]
+fn ordinary_source_paths_are_not_taken_for_samples_or_lock_files() {
+    let world = project();
+    let conversation = Conversation::begun(&world, "claude");
+    for path in ["src/main/java/com/example/App.java", "src/file-lock.ts", "src/commands/build/run.ts"] {
+        has(&conversation.edit(path, "", "// TODO: count\n"), &[path]);
+    }
+}
+
+#[test]
+fn patching_a_python_module_of_the_project_is_a_mock() {
+    let world = project();
+    world.write("shop/cart.py", "total = 0\n");
+    let conversation = Conversation::begun(&world, "claude");
+    assert_eq!(conversation.edit("tests/test_a.py", "", "@patch(\"requests.get\")\n"), "");
+    for line in ["@mock.patch(\"shop.cart.total\")\n", "monkeypatch.setattr(\"counter.count\", 1)\n"] {
+        has(&conversation.edit("tests/test_a.py", "", line), &["[internal-mock]"]);
+    }
+}
