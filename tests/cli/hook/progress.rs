@@ -32,10 +32,11 @@ fn each_language_names_its_tests_in_its_own_way() {
         "test_a.py",
         "a.spec.ts",
         "__tests__/a.js",
-        "ATest.java",
+        "CounterTest.java",
+        "VisitDAOTest.java",
         "a_spec.rb",
         "tests/a.rs",
-        "ATests.cs",
+        "CounterTests.cs",
         "a_test.exs",
     ];
     let others = ["latest.py", "Contest.java", "testimony.go", "specs/api.md", "tests/README.md"];
