@@ -1,0 +1,54 @@
+use super::*;
+
+#[test]
+fn new_writes_a_draft_with_every_heading() {
+    let world = World::new();
+    world.ubp(&["init"]).ok();
+    world.ubp(&["change", "new", "c1", "--title", "Fill {{profile}}\nin", "--profile", "major"]).ok();
+    let intent = world.read(INTENT);
+    assert!(intent.starts_with("# Change c1: Fill {{profile}} in\n\n> **Status**: draft\n> **Profile**: major\n"));
+    let headings: Vec<&str> = intent.lines().filter_map(|line| line.strip_prefix("## ")).collect();
+    let expected = "Outcome, Acceptance, Non-goals, Public Seams, Reconciliation, Research Disposition, \
+        Planning Posture, Recovery, Unresolved Decisions";
+    assert_eq!(headings.join(", "), expected);
+}
+
+#[test]
+fn new_refuses_a_second_active_change_a_taken_id_and_a_path() {
+    let world = World::with_project();
+    let new = |id| world.ubp(&["change", "new", id, "--title", "Next"]);
+    new("c2").fails(&["c1", "active"]);
+    world.ubp(&["change", "abandon", "--reason", "Not needed"]).ok();
+    new("c1").fails(&["abandoned/c1"]);
+    new("../c2").fails(&["../c2"]);
+    new("2.0_next-1").ok();
+}
+
+#[test]
+fn archive_needs_completed_tasks_and_a_delivery_and_only_moves_files() {
+    let world = World::with_project();
+    world.ubp(&["change", "archive"]).fails(&["t1"]);
+    complete(&world, "t1");
+    world.ubp(&["change", "archive"]).fails(&["delivery.md"]);
+    world.write(".ultra/changes/active/c1/delivery.md", "# Delivery: c1\n");
+    world.write(".ultra/changes/active/c1/notes/sketch.txt", "Kept\n");
+    let before = (snapshot(&world.project.join(".ultra/changes/active")), world.read(LEDGER));
+    world.ubp(&["change", "archive"]).ok();
+    assert!((snapshot(&world.project.join(".ultra/changes/archive")), world.read(LEDGER)) == before);
+    world.ubp(&["change", "archive"]).fails(&["no active Change"]);
+}
+
+#[test]
+fn abandon_appends_the_closure_and_leaves_the_tasks_as_history() {
+    let world = World::with_project();
+    let (intent, ledger) = (world.read(INTENT), world.read(LEDGER));
+    world.ubp(&["change", "abandon", "--reason", "Too\ncostly", "--successor", "c2"]).ok();
+    let closed = world.read(".ultra/changes/abandoned/c1/intent.md");
+    let parts =
+        ["## Abandonment", "- Date: 2", "- Owner decision:", "- Reason: Too costly", "- Recovery or successor: c2"];
+    assert_mentions(closed.strip_prefix(&intent).unwrap(), &parts);
+    assert_eq!(world.read(LEDGER), ledger);
+    world.ubp(&["change", "new", "c2", "--title", "Next"]).ok();
+    assert_eq!(assert_route(&world, "ultra-change")["task"], Value::Null);
+    world.ubp(&["check"]).ok();
+}

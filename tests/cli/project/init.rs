@@ -1,0 +1,86 @@
+use super::*;
+use std::os::unix::fs::symlink;
+
+const FILES: [&str; 16] = [
+    ".gitignore",
+    "changes/abandoned/.gitkeep",
+    "changes/active/.gitkeep",
+    "changes/archive/.gitkeep",
+    "contexts/TEMPLATE.md",
+    "decisions/.gitkeep",
+    "evidence/.gitkeep",
+    "north-star.md",
+    "project-brief.md",
+    "research/.gitkeep",
+    "specs/architecture.md",
+    "specs/discovery.md",
+    "specs/product.md",
+    "specs/research-distillate.md",
+    "tasks.json",
+    "test-report.json",
+];
+
+#[test]
+fn creates_the_sixteen_files_and_a_repository_without_a_commit() {
+    let world = World::new();
+    let result = ask(&world, &["init"]);
+    assert_eq!(result["$schema"], "ultra-init-result-v1");
+    assert_eq!((&result["created"], &result["preserved"]), (&json!(FILES), &json!([])));
+    assert_eq!(world.git(&["ls-files", "--others"]), FILES.map(|name| format!(".ultra/{name}")).join("\n"));
+    assert_eq!(world.git(&["rev-list", "--all"]), "");
+    assert_eq!(world.read(".ultra/.gitignore"), ".runtime/\nprogress/\nreviews/\n");
+    assert_eq!(world.read_json(LEDGER), json!({"tasks": []}));
+    assert_eq!(world.read_json(REPORT)["areas"]["wiring"]["status"], "not_run");
+    world.ubp(&["check"]).ok();
+}
+
+#[test]
+fn a_second_run_restores_what_is_missing_and_overwrites_nothing() {
+    let world = World::new();
+    world.ubp(&["init"]).ok();
+    world.write(NORTH_STAR, "Ours\n");
+    let before = snapshot(&world.project);
+    std::fs::remove_file(world.project.join(PRODUCT)).unwrap();
+    assert_eq!(ask(&world, &["init"])["created"], json!(["specs/product.md"]));
+    assert!(snapshot(&world.project) == before);
+}
+
+#[test]
+fn a_directory_inside_a_repository_gets_no_repository_of_its_own() {
+    let world = World::new();
+    world.git(&["init"]);
+    world.write("service/go.mod", "module service\n");
+    assert_eq!(ask(&world, &["init", "--project", "service"])["manifests"], json!(["go.mod"]));
+    assert!(world.project.join("service/.ultra/tasks.json").is_file() && !world.project.join("service/.git").exists());
+}
+
+#[test]
+fn refuses_links_and_missing_directories() {
+    let world = World::new();
+    symlink(&world.bin, world.project.join(".ultra")).unwrap();
+    symlink(&world.bin, world.project.join("link")).unwrap();
+    world.ubp(&["init"]).fails(&[".ultra", "real directory"]);
+    world.ubp(&["init", "--project", "link"]).fails(&["real directory"]);
+    world.ubp(&["init", "--project", "absent"]).fails(&["absent"]);
+    assert!(snapshot(&world.bin).is_empty());
+}
+
+#[test]
+fn an_older_north_star_fills_the_brief_and_stays_as_it_is() {
+    let world = World::new();
+    let older = "# North Star\n\n## One-line\n\nA *tiny* counter.\n\n## Hard Constraints\n\n- `HC-1`: keep no names.\n";
+    world.write(NORTH_STAR, older);
+    world.ubp(&["init"]).ok();
+    let expected = ["## One-line\n\nA *tiny* counter.\n", "## Explicit Inputs\n\n- keep no names.\n"];
+    assert_mentions(world.read(".ultra/project-brief.md"), &expected);
+    assert_eq!(world.read(NORTH_STAR), older);
+}
+
+#[test]
+fn commands_outside_a_project_point_to_init() {
+    let world = World::new();
+    for command in ["check", "task show", "change archive", "verify", "review summary", "trace x", "report"] {
+        world.ubp(&command.split(' ').collect::<Vec<_>>()).fails(&["ubp init"]);
+    }
+    assert!(snapshot(&world.project).is_empty());
+}

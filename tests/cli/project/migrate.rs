@@ -1,0 +1,96 @@
+use super::*;
+
+#[test]
+fn a_harness_project_is_pointed_to_migrate() {
+    let world = from_fixture("harness");
+    assert_mentions(&assert_route(&world, Value::Null)["question"], &["ubp migrate"]);
+    assert_eq!(finding_codes(&world), json!(["needs-migration"]));
+    world.ubp(&["init"]).fails(&["ubp migrate"]);
+}
+
+#[test]
+fn a_dry_run_changes_nothing_and_says_what_the_real_one_does() {
+    let world = from_fixture("harness");
+    let before = snapshot(&world.root);
+    let planned = ask(&world, &["migrate", "--dry-run"])["actions"].clone();
+    assert!(snapshot(&world.root) == before);
+    assert_eq!(ask(&world, &["migrate"])["actions"], planned);
+    for path in world.git(&["ls-files", "--others", "--exclude-standard"]).lines() {
+        assert!(path.contains("before-migration") || planned.to_string().contains(path), "{path} was not announced");
+    }
+}
+
+#[test]
+fn every_original_survives_and_a_second_run_does_nothing() {
+    let world = from_fixture("harness");
+    let before = snapshot(&world.project);
+    world.ubp(&["migrate"]).ok();
+    let after = snapshot(&world.project);
+    for (path, original) in &before {
+        let set_aside = path.to_str().unwrap().replace(".ultra/", ".ultra/before-migration/");
+        let places = [after.get(path), after.get(std::path::Path::new(&set_aside))];
+        assert!(places.contains(&Some(original)), "{} was lost", path.display());
+    }
+    assert_eq!(ask(&world, &["migrate"])["actions"], json!([]));
+    assert!(snapshot(&world.project) == after);
+}
+
+#[test]
+fn the_tasks_arrive_under_one_draft_change() {
+    let world = from_fixture("harness");
+    world.ubp(&["migrate"]).ok();
+    let ledger = world.read_json(LEDGER);
+    let rows = &ledger["tasks"];
+    assert_eq!(column(rows, "id"), json!(["1", "2", "3"]));
+    assert_eq!(column(rows, "status"), json!(["completed", "in_progress", "pending"]));
+    assert_eq!(column(rows, "dependencies"), json!([[], ["1"], ["2"]]));
+    assert_eq!(json!([ledger["project"], rows[1]["estimated_days"]]), json!(["Orders", 1.5]));
+    assert_mentions(&rows[1], &["#1-orders--totals", "#2-whats-exported"]);
+    assert_mentions(
+        world.read(".ultra/contexts/task-2.md"),
+        &["## Acceptance Criteria\n", "## Resume Note", "Wrote the header"],
+    );
+    assert_mentions(&ask(&world, &["task", "show", "3"])["resume_note"], &["blocked"]);
+    assert_eq!(ask(&world, &["task", "show", "2"])["touched_files"], json!(["export.sh"]));
+    assert_mentions(
+        world.read(".ultra/project-brief.md"),
+        &["## One-line\n\nOrders for small shops.\n\n## ", "- No card numbers"],
+    );
+    assert_eq!(world.read_json(REPORT)["passed"], false);
+
+    let status = assert_route(&world, "ultra-research");
+    assert_eq!(json!([status["change"], status["task"]]), json!(["migrated", "2"]));
+    assert_eq!(finding_codes(&world), json!([]));
+}
+
+#[test]
+fn a_killed_run_can_be_repeated() {
+    let world = from_fixture("harness");
+    world.ubp(&["migrate"]).ok();
+    let ledger = world.read(LEDGER);
+    std::fs::rename(world.project.join(".ultra/before-migration/tasks"), world.project.join(".ultra/tasks")).unwrap();
+    world.ubp(&["migrate"]).ok();
+    assert_eq!(world.read(LEDGER), ledger);
+    assert_eq!(world.read_json(".ultra/before-migration/test-report.json")["run_count"], 2);
+}
+
+#[test]
+fn a_file_in_the_way_or_a_broken_one_stops_it_before_any_write() {
+    for (path, content) in
+        [(".ultra/contexts/task-2.md", &b"Ours\n"[..]), (".ultra/tasks/contexts/task-2.md", b"caf\xe9\n")]
+    {
+        let world = from_fixture("harness");
+        world.write(path, content);
+        let before = snapshot(&world.project);
+        world.ubp(&["migrate"]).fails(&[path]);
+        assert!(snapshot(&world.project) == before);
+    }
+}
+
+#[test]
+fn check_warns_when_the_harness_left_the_new_files_ignored() {
+    let world = from_fixture("harness");
+    world.write(".gitignore", ".ultra/\n");
+    world.ubp(&["migrate"]).ok();
+    assert_mentions(world.ubp(&["check"]).exits(2).stdout, &["Git ignores .ultra/tasks.json"]);
+}

@@ -1,0 +1,64 @@
+use super::*;
+
+fn with_targets(implementation: &str) -> World {
+    let world = World::with_project();
+    append(&world, CONTEXT, &format!("\n## Implementation\n\n{implementation}\n"));
+    world
+}
+
+fn owners(world: &World, target: &str) -> Value {
+    column(&ask(world, &["trace", target])["tasks"], "id")
+}
+
+#[test]
+fn a_file_a_task_and_an_anchor_each_show_the_other_two() {
+    let world = with_targets("**Target Files**:\n- `src/counter.py` (new)\n\n**Pattern**: `src/other.py`");
+    let absolute = world.project.join("src/counter.py");
+    let files = ["src/counter.py", "./src/../src/counter.py", absolute.to_str().unwrap()];
+    for target in files.into_iter().chain(["t1", "specs/product.md#scope", ".ultra/specs/product.md#Scope", PRODUCT]) {
+        let shown = world.ubp(&["trace", target]).ok().stdout;
+        assert_mentions(&shown, &["Task t1", "specs/product.md#scope", "src/counter.py", CRITERION]);
+        assert!(!shown.contains("other.py"), "{shown}");
+    }
+    let from_below = run(world.command(&["trace", "counter.py"]).current_dir(world.project.join("src")), "").ok();
+    assert_mentions(from_below.stdout, &["Task t1"]);
+}
+
+#[test]
+fn directories_globs_and_touched_files_are_owned() {
+    let world = with_targets("**Target Files**: `web/`, `db/*.sql`");
+    world.write(".ultra/progress/t1.json", json!({"task_id": "t1", "touched_files": ["seen.txt"]}).to_string());
+    for (path, is_owned) in [("web/a/b.js", true), ("db/1.sql", true), ("seen.txt", true), ("website.js", false)] {
+        world.write(path, "");
+        assert_eq!(owners(&world, path), if is_owned { json!(["t1"]) } else { json!([]) }, "{path}");
+    }
+}
+
+#[test]
+fn labels_written_as_bullets_do_not_run_into_the_target_files() {
+    let world = with_targets("- **Target Files**: `src/counter.py`\n- **Pattern**: follow `src/other.py`");
+    assert_eq!(ask(&world, &["trace", "t1"])["tasks"][0]["target_files"], json!(["src/counter.py"]));
+}
+
+#[test]
+fn a_file_that_no_task_owns_falls_back_to_its_history() {
+    let world = World::with_project();
+    world.write("src/counter.py", "count = 1\n");
+    world.commit("Start from one");
+    world.commit("Something else");
+    world.write("new.txt", "");
+    let before = snapshot(&world.root);
+    assert_mentions(world.ubp(&["trace", "src/counter.py"]).ok().stdout, &["No task owns", "main", "Start from one"]);
+    assert_mentions(world.ubp(&["trace", "new.txt"]).ok().stdout, &["not committed"]);
+    assert!(snapshot(&world.root) == before);
+}
+
+#[test]
+fn an_anchor_without_a_task_is_told_from_one_that_does_not_exist() {
+    let world = World::with_project();
+    append(&world, PRODUCT, "\n## Limits\n");
+    assert_eq!(owners(&world, "specs/product.md#limits"), json!([]));
+    world.ubp(&["trace", "specs/product.md#absent"]).fails(&["heading"]);
+    world.ubp(&["trace", "ghost"]).fails(&["ghost"]);
+    world.ubp(&["trace", "../bin"]).fails(&["outside"]);
+}

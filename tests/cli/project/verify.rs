@@ -1,0 +1,193 @@
+use super::*;
+use std::os::unix::fs::PermissionsExt;
+
+fn with_criteria(cells: &[&str]) -> World {
+    let world = World::with_project();
+    set_criteria(&world, cells);
+    world
+}
+
+fn record(world: &World) -> Value {
+    world.read_json(EVIDENCE)["commands"][0].clone()
+}
+
+fn log(world: &World) -> String {
+    world.read(record(world)["evidence_ref"].as_str().unwrap())
+}
+
+fn standing(world: &World) -> Value {
+    column(&ask(world, &["verify", "status", "--change"])["criteria"], "status")
+}
+
+#[test]
+fn shows_the_command_and_records_its_exit_code_log_and_revision() {
+    let command = "cat src/counter.py; echo trouble >&2; exit 3";
+    let world = with_criteria(&[&format!("`{command}`")]);
+    let ran = run(world.command(&["verify"]).current_dir(world.project.join("src")), "").exits(2);
+    assert_mentions(ran.stderr, &[command]);
+    assert_mentions(ran.stdout, &["exit 3", "Task t1: failed"]);
+    let evidence = world.read_json(EVIDENCE);
+    assert_eq!((&evidence["$schema"], &evidence["task_id"]), (&json!("ultra-task-evidence-v1"), &json!("t1")));
+    assert_eq!(evidence["git_head"], world.git(&["rev-parse", "HEAD"]));
+    assert_eq!((&record(&world)["command"], &record(&world)["exit_code"]), (&json!(command), &json!(3)));
+    assert!(log(&world).ends_with("\ncount = 0\ntrouble\n"));
+    assert_eq!(evidence["dimensions"].as_object().unwrap().len(), 6);
+    assert_eq!(evidence["dimensions"]["tests_passed"]["status"], "gap");
+}
+
+#[test]
+fn each_criterion_has_a_status_and_the_whole_has_one_of_five() {
+    let world = World::with_project();
+    let cases: [(&[&str], &[&str], &str, i32); 6] = [
+        (&["`true`", "`test -d src` and `test -d .ultra`"], &["verified", "verified"], "verified", 0),
+        (&["`true`", "The owner looks at it"], &["verified", "manual"], "partial", 2),
+        (&["`true`", "`true` then `false`"], &["verified", "failed"], "failed", 2),
+        (&["`false`", "`no-such-checker --all`"], &["failed", "blocked"], "blocked", 2),
+        (&["`kill -9 $$`"], &["failed"], "failed", 2),
+        (&["The owner looks at it"], &["manual"], "research-only", 0),
+    ];
+    for (cells, statuses, overall, code) in cases {
+        set_criteria(&world, cells);
+        let verdict = world.ubp(&["verify", "--change", "--json"]).exits(code).json();
+        assert_eq!((column(&verdict["criteria"], "status"), &verdict["status"]), (json!(statuses), &json!(overall)));
+    }
+}
+
+#[test]
+fn a_check_that_could_not_run_keeps_its_reason_until_it_does() {
+    let world = with_criteria(&["`checker`"]);
+    world.ubp(&["verify"]).exits(2);
+    assert_mentions(&record(&world)["reason"], &["checker", "not found"]);
+    world.ubp(&["verify", "blocked", "AC-1", "--reason", "No licence here"]).ok();
+    assert_mentions(world.ubp(&["verify", "status"]).exits(2).stdout, &["blocked", "No licence here"]);
+    world.ubp(&["verify", "blocked", "AC-9", "--reason", "None"]).fails(&["AC-9"]);
+    let checker = world.write(world.bin.join("checker"), "#!/bin/sh\n");
+    std::fs::set_permissions(checker, PermissionsExt::from_mode(0o755)).unwrap();
+    world.ubp(&["verify"]).ok();
+}
+
+#[test]
+fn the_latest_fresh_record_counts() {
+    let world = with_criteria(&["`test -e ../ready`"]);
+    assert_eq!(standing(&world), json!(["not-run"]));
+    let ready = world.write("../ready", "");
+    world.ubp(&["verify", "--task", "t1"]).ok();
+    world.commit("Record the evidence");
+    assert_eq!(standing(&world), json!(["verified"]));
+    world.write("src/counter.py", "count = 1\n");
+    assert_eq!(standing(&world), json!(["stale"]));
+    world.write("src/counter.py", "count = 0\n");
+    assert_eq!(standing(&world), json!(["verified"]));
+    std::fs::remove_file(ready).unwrap();
+    world.ubp(&["verify", "--change"]).exits(2);
+    assert_eq!(ask(&world, &["verify", "status", "--task", "t1"])["status"], "failed");
+    set_criteria(&world, &["`true`"]);
+    assert_eq!(standing(&world), json!(["stale"]));
+}
+
+#[test]
+fn a_task_runs_its_own_checks_and_only_the_criteria_that_it_serves() {
+    let world = with_criteria(&["`true`", "`touch ran`"]);
+    world.replace(CONTEXT, "by one.", "by one in `counter.py`. Verify: `grep -q count src/counter.py`");
+    let verdict = world.ubp(&["verify", "--json"]).ok().json();
+    assert_eq!(column(&verdict["criteria"], "commands"), json!([["true"], ["grep -q count src/counter.py"]]));
+    assert!(!world.project.join("ran").exists());
+}
+
+#[test]
+fn prose_is_never_run() {
+    let cells = [
+        "touch the screen and see",
+        "Read `src/counter.py` and `README.md`",
+        "`echo hello world` prints `hello world`",
+        "[NEEDS CLARIFICATION]",
+    ];
+    let verdict = ask(&with_criteria(&cells), &["verify", "--change"]);
+    assert_eq!(column(&verdict["criteria"], "commands"), json!([[], [], ["echo hello world"], []]));
+}
+
+#[test]
+fn expected_output_is_not_run_even_if_it_starts_with_a_programs_name() {
+    let verdict = ask(&with_criteria(&["`sh -c true` prints `touch to continue`"]), &["verify", "status"]);
+    assert_eq!(verdict["criteria"][0]["commands"], json!(["sh -c true"]));
+}
+
+#[test]
+fn a_command_that_the_guard_denies_is_blocked_and_not_run() {
+    let world = with_criteria(&["`touch ran`"]);
+    world.write(".ultra/guard.toml", "deny = [\"touch ran\"]\n");
+    assert_eq!(ask(&world, &["verify"])["status"], "blocked");
+    assert_eq!(record(&world)["exit_code"], Value::Null);
+    assert!(!world.project.join("ran").exists());
+}
+
+#[test]
+fn a_timeout_ends_everything_that_the_command_started() {
+    let world = with_criteria(&["`sh slow.sh`"]);
+    world.write("slow.sh", "(trap '' TERM; sleep 20; echo survived) > ../pipe &\nwait\n");
+    let pipe = world.root.join("pipe");
+    run(world.program("mkfifo").arg(&pipe), "").ok();
+    let reader = std::thread::spawn({
+        let pipe = pipe.clone();
+        move || std::fs::read_to_string(pipe).unwrap()
+    });
+    world.ubp(&["verify", "--timeout", "0.5"]).exits(2);
+    // Frees the reader if the command was ended before it opened the pipe.
+    drop(std::fs::File::options().read(true).write(true).open(pipe).unwrap());
+    assert_eq!(reader.join().unwrap(), "");
+    assert_mentions(&record(&world)["reason"], &["timed out"]);
+}
+
+#[test]
+fn a_long_log_keeps_its_start_and_its_end() {
+    let world = with_criteria(&["`sh noisy.sh`"]);
+    world
+        .write("noisy.sh", "echo first; awk 'BEGIN { for (i = 0; i < 200000; i++) print i }'; printf '\\377last\\n'\n");
+    world.ubp(&["verify"]).ok();
+    let log = log(&world);
+    assert!(log.len() < 100_000 && log.contains("\nfirst\n") && log.ends_with("last\n") && log.contains("left out"));
+}
+
+#[test]
+fn secrets_reach_neither_the_evidence_nor_the_screen() {
+    let (token, password) = (format!("ghp_{}", "aB3dE6gH9".repeat(4)), "made-up-Zq81-value");
+    let world = with_criteria(&["`echo $(cat ../token) $DB_PASSWORD; exit 127`", &format!("`echo {token}`")]);
+    world.replace(CONTEXT, "`AC-1`", "`AC-1`, `AC-2`");
+    world.write("../token", &token);
+    let ran = run(world.command(&["verify", "--json"]).env("DB_PASSWORD", password), "").exits(2);
+    world.ubp(&["verify", "report"]).ok();
+    world.ubp(&["report", "--out", "../page.html"]).ok();
+    for text in
+        [ran.stdout, ran.stderr, log(&world), world.read(EVIDENCE), world.read(REPORT), world.read("../page.html")]
+    {
+        assert!(!text.contains(&token) && !text.contains(password), "{text}");
+    }
+}
+
+#[test]
+fn an_exit_code_typed_in_by_hand_proves_nothing_and_is_kept() {
+    let world = World::with_project();
+    let typed = json!({"command": "test -f src/counter.py", "exit_code": 0, "evidence_ref": "Seen"});
+    world.write(
+        EVIDENCE,
+        json!({"$schema": "ultra-task-evidence-v1", "task_id": "t1", "commands": [typed], "ours": 1}).to_string(),
+    );
+    assert_eq!(standing(&world), json!(["not-run"]));
+    let claim = ["verify", "dimension", "tests_passed", "--status", "satisfied", "--rationale", "Seen"];
+    world.ubp(&claim).fails(&["ubp verify"]);
+    world.ubp(&["verify"]).ok();
+    world.ubp(&claim).ok();
+    assert_eq!((record(&world), &world.read_json(EVIDENCE)["ours"]), (typed, &json!(1)));
+}
+
+#[test]
+fn report_fills_the_identities_and_withdraws_an_unearned_pass() {
+    let world = World::with_project();
+    world.write(REPORT, json!({"passed": true, "residual_risks": ["Clock skew"], "ours": 1}).to_string());
+    assert_mentions(world.ubp(&["verify", "report"]).ok().stdout, &["not completed", "no fresh pass"]);
+    let (report, digest) = (world.read_json(REPORT), ask(&world, &["digest", "--change-id", "c1"]));
+    assert_eq!((&report["git_commit"], &report["intent_digest"]), (&digest["head"], &digest["intent_digest"]));
+    assert!(["dirty", "diff_digest", "content_digest"].iter().all(|key| report["worktree"][key] == digest[key]));
+    let kept = ["change_id", "task_ids", "passed", "run_count", "residual_risks", "ours"].map(|key| &report[key]);
+    assert_eq!(json!(kept), json!(["c1", ["t1"], false, 1, ["Clock skew"], 1]));
+}
