@@ -6,7 +6,7 @@ use super::{Adapter, Manifest, Roots, cache, delegate, layout, wire};
 use crate::support::{disk::MIB, environment::State, text};
 use anyhow::{Context, Result, anyhow, ensure};
 use wasmtime::component::{Component, HasSelf, Linker, ResourceTable};
-use wasmtime::{Config, Engine, Store, StoreLimits, StoreLimitsBuilder, Trap};
+use wasmtime::{Config, Engine, Store, StoreLimits, StoreLimitsBuilder, Strategy, Trap};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 /// Roughly one unit per instruction: about a second of work, and room for an interpreter.
@@ -14,6 +14,10 @@ const FUEL: u64 = 2_000_000_000;
 const MEMORY_LIMIT: usize = 256 * MIB as usize;
 /// The most that one call may hand back.
 const OUTPUT_LIMIT: usize = 32 * MIB as usize;
+
+/// Winch compiles several times sooner, and a hook runs too little code to gain from optimising.
+/// It lacks some processors and wasm features, which Cranelift has.
+const COMPILERS: [Strategy; 2] = [Strategy::Winch, Strategy::Cranelift];
 
 pub struct Sandbox {
     id: String,
@@ -44,13 +48,11 @@ impl Sandbox {
     /// Loads the adapter from the cache, or compiles it. Nothing is written until [`Sandbox::remember`].
     pub fn load(adapter: &Adapter, state: &State) -> Result<Sandbox> {
         let load = || -> Result<Sandbox> {
-            let engine = engine()?;
-            let cached = cache::load(state, &engine, &adapter.digest);
+            let cached =
+                COMPILERS.iter().find_map(|&compiler| cache::load(state, &engine(compiler).ok()?, &adapter.digest));
             let is_cached = cached.is_some();
-            let component = match cached {
-                Some(component) => component,
-                None => Component::from_binary(&engine, &adapter.wasm()?)?,
-            };
+            let component = cached.map_or_else(|| compile(&adapter.wasm()?), Ok)?;
+            let engine = component.engine().clone();
             let mut linker = Linker::new(&engine);
             Guest::add_to_linker::<Host, HasSelf<FileAccess>>(&mut linker, |host| &mut host.files)?;
             if component.component_type().imports(&engine).any(|(name, _)| name.starts_with("wasi:")) {
@@ -195,17 +197,16 @@ fn access(manifest: &Manifest, roots: &Roots) -> FileAccess {
     FileAccess { grants: manifest.reads.clone(), roots: roots.clone() }
 }
 
-fn engine() -> Result<Engine> {
+fn engine(compiler: Strategy) -> wasmtime::Result<Engine> {
     let mut config = Config::new();
-    config
-        .consume_fuel(true)
-        .wasm_backtrace_max_frames(None)
-        .generate_address_map(false)
-        .native_unwind_info(cfg!(windows));
-    if std::env::var_os("WINCH").is_some() {
-        config.strategy(wasmtime::Strategy::Winch);
-    }
-    Ok(Engine::new(&config)?)
+    config.strategy(compiler).consume_fuel(true);
+    config.wasm_backtrace_max_frames(None).generate_address_map(false).native_unwind_info(cfg!(windows));
+    Engine::new(&config)
+}
+
+fn compile(wasm: &[u8]) -> Result<Component> {
+    let with = |compiler| Component::from_binary(&engine(compiler)?, wasm);
+    Ok(with(COMPILERS[0]).or_else(|_| with(COMPILERS[1]))?)
 }
 
 /// Links WASI so that components of any toolchain load. Sleeping burns no fuel, so waiting is a trap.

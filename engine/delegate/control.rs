@@ -83,7 +83,7 @@ impl Delegation {
 
     /// Brings the checked changes into the main checkout's files: all of them, or none.
     pub fn apply(&self, project: &Project, environment: &Environment) -> Result<Value> {
-        let (git, id) = (Git::require(&project.root)?, &self.id);
+        let (git, id) = (Git::require(&project.root)?.for_writing()?, &self.id);
         let saved = work::find(&git, &work::saved_ref(id));
         let kept_result = saved.as_ref().and_then(|commit| {
             json::parse::<Value>(commit.message_raw_sloppy().to_string().split_once("\n\n")?.1).ok()
@@ -114,7 +114,7 @@ impl Delegation {
 
     /// Removes the files, the worktree if we keep it, and the refs.
     pub fn clean(&self, project: &Project, force: bool, environment: &Environment) -> Result<Value> {
-        let (git, id) = (Git::require(&project.root)?, &self.id);
+        let (git, id) = (Git::require(&project.root)?.for_writing()?, &self.id);
         let (spec, saved) = (self.spec()?, work::find(&git, &work::saved_ref(id)));
         let worktree = project.root.join(WORKTREES).join(id);
         let is_by_convention = self.directory == Delegation::named(project, id)?.directory;

@@ -50,7 +50,7 @@ impl<'a> Launcher<'a> {
         timeout: Duration,
         environment: &'a Environment,
     ) -> Result<Launcher<'a>> {
-        let (git, worker) = (Git::require(&project.root)?, Worker::load(&host.id, environment)?);
+        let (git, worker) = (Git::require(&project.root)?.for_writing()?, Worker::load(&host.id, environment)?);
         worker.program(environment)?;
         worker.check_can_run(Some(git.repository.common_dir()), environment)?;
         Ok(Launcher { project, git, host, worker, timeout, environment })

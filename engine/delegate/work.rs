@@ -21,7 +21,8 @@ pub fn open(worktree: &Path) -> Result<Git> {
     let git = Git::open(worktree).filter(|git| git.top == disk::resolve(worktree));
     git.with_context(|| {
         format!("{} is not the top of a Git worktree; make one with `git worktree add`", worktree.display())
-    })
+    })?
+    .for_writing()
 }
 
 /// The stamps of the ignored files and of the link to the repository.

@@ -2,6 +2,7 @@
 
 pub mod approval;
 mod class;
+mod limits;
 mod rules;
 pub mod settings;
 mod shell;
@@ -35,13 +36,17 @@ pub struct Verdict {
 pub fn judge(command: &str, directory: &Path, project: Option<&Project>, environment: &Environment) -> Verdict {
     let (settings, problems) = Settings::load(project, &environment.state);
     let root = project.map_or_else(|| shell::repository_top(directory).unwrap_or(directory), |project| &project.root);
-    let (mut findings, credentials) = match shell::calls(command, directory, root, environment) {
-        Ok(script) => (
-            rules::apply(&script, &Scene { root, settings: &settings, environment }),
+    let (place, root, owned_settings, environment) =
+        (directory.to_owned(), root.to_owned(), settings.clone(), environment.clone());
+    let judged = limits::within(command, move |command| {
+        let script = shell::calls(command, &place, &root, &environment)?;
+        Ok((
+            rules::apply(&script, &Scene::new(&root, &owned_settings, &environment)),
             rules::credentials::find(&script),
-        ),
-        Err(limit) => (vec![Finding::new(Class::TooComplex, limit)], vec![]),
-    };
+        ))
+    });
+    let (mut findings, credentials) =
+        judged.unwrap_or_else(|limit| (vec![Finding::new(Class::TooComplex, limit)], vec![]));
     findings.extend((!credentials.is_empty()).then(|| {
         Finding::new(
             Class::Credential,
@@ -91,7 +96,7 @@ pub fn decide(
 
 /// The denial for a tool that would write the guard's own settings, approvals or adapters.
 pub fn judge_write(path: &Path, project: &Project, environment: &Environment) -> Option<String> {
-    let finding = rules::tamper::protected(path, &project.root, environment)?;
+    let finding = rules::tamper::protected(path, &Scene::new(&project.root, &Settings::default(), environment))?;
     Some(format!("Denied by ubp ({}): {}. {}", finding.class.name(), finding.effect, finding.class.way_forward()))
 }
 

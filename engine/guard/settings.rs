@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 pub const PROJECT_FILE: &str = ".ultra/guard.toml";
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     /// Names or globs.

@@ -1,4 +1,4 @@
-//! Carrying work across compactions, sessions and subagents.
+//! Carrying work across compactions and sessions.
 
 use super::Turn;
 use super::session::Session;
@@ -7,7 +7,7 @@ use crate::project::git::{Difference, Git};
 use crate::project::ledger::Status;
 use crate::project::markdown::Document;
 use crate::project::progress::{self, Progress};
-use crate::project::{Project, source, trail};
+use crate::project::{Project, trail};
 use crate::support::{disk, text};
 use anyhow::Result;
 use std::time::{Duration, SystemTime};
@@ -83,8 +83,7 @@ pub fn at_stop(turn: &Turn, session: &mut Session, is_repeated: bool) -> Result<
     });
     let task = session.task.as_ref().filter(|task| task.status == Status::InProgress);
     let progress = task.map(|task| Progress::read(project, &task.id));
-    let candidates: std::collections::BTreeSet<String> =
-        dirty.chain(progress.iter().flat_map(|progress| progress.touched_files.clone())).collect();
+    let candidates: std::collections::BTreeSet<String> = dirty.chain(session.edited.iter().cloned()).collect();
     let changed_since = |since: f64| {
         let modified = |path: &&String| {
             project
@@ -94,8 +93,7 @@ pub fn at_stop(turn: &Turn, session: &mut Session, is_repeated: bool) -> Result<
                 .and_then(|metadata| metadata.modified())
                 .map(disk::seconds_since_epoch)
         };
-        let was_edited =
-            |path: &&String| session.noted.contains(&text::fingerprint(("edited", path))) && since <= session.started;
+        let was_edited = |path: &&String| session.edited.contains(*path) && since <= session.started;
         candidates
             .iter()
             .filter(|path| !disk::is_under(path, ".ultra"))
@@ -141,61 +139,4 @@ pub fn at_stop(turn: &Turn, session: &mut Session, is_repeated: bool) -> Result<
     );
     session.was_reminded = true;
     Ok(Some(reminder))
-}
-
-/// A note about the files that a subagent's last message names and that do not exist.
-pub fn check_claims(turn: &Turn, message: &str) -> Option<String> {
-    const NOT_A_CLAIM: [&str; 12] = [
-        "not exist",
-        "n't exist",
-        "no such",
-        "missing",
-        "not found",
-        "deleted",
-        "removed",
-        "renamed",
-        "should",
-        "could",
-        "would",
-        "suggest",
-    ];
-    let is_claim = |line: &&str| !NOT_A_CLAIM.iter().any(|words| line.to_lowercase().contains(words));
-    let words = message
-        .lines()
-        .filter(is_claim)
-        .flat_map(|line| line.split(|letter: char| letter.is_whitespace() || "`\"'()[],;".contains(letter)));
-    let paths = words
-        .filter(|word| !word.contains("://"))
-        .filter_map(|word| word.split([':', '#']).next())
-        .map(|path| path.trim_end_matches(['.', '*']).trim_start_matches('*'));
-    let names_file = |path: &&str| {
-        let is_known_kind = source::language(path).is_some()
-            || [".json", ".md", ".toml", ".yaml", ".yml", ".sh", ".html", ".css", ".txt", ".conf"]
-                .iter()
-                .any(|ending| path.ends_with(ending));
-        is_known_kind
-            && path.contains('/')
-            && !path.contains(['*', '<', '{', '$', '@'])
-            && !path.contains("...")
-            && !path.starts_with(char::is_uppercase)
-    };
-    let is_absent = |path: &&str| {
-        let bases = [&turn.directory, &turn.project.root, &turn.project.root.join(".ultra")];
-        !bases
-            .iter()
-            .any(|base| if path.starts_with('~') { turn.environment.absolute(path) } else { base.join(path) }.exists())
-    };
-    let absent: Vec<&str> = paths
-        .filter(names_file)
-        .take(200)
-        .filter(is_absent)
-        .collect::<std::collections::BTreeSet<_>>()
-        .into_iter()
-        .collect();
-    (!absent.is_empty()).then(|| {
-        format!(
-            "ubp: a subagent's report names files that do not exist: {}. Treat its summary as unproven.",
-            text::some_of(&absent, 8)
-        )
-    })
 }

@@ -34,12 +34,30 @@ fn content(turn: &Turn, path: &str) -> Option<String> {
     Some(String::from_utf8_lossy(&turn.project.bytes(path, sensors::SIZE_LIMIT).ok()??).into())
 }
 
+fn scan(turn: &Turn, path: &str, added: &str, removed: &str) -> Vec<Hit> {
+    let is_own = |package: &str| {
+        ["", "src/"]
+            .iter()
+            .any(|base| ["", ".py"].iter().any(|ending| turn.project.exists(&format!("{base}{package}{ending}"))))
+    };
+    [sensors::scan(path, added, removed), sensors::own_module_patches(path, added, removed, is_own)]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+/// Hits on lines that read alike are told apart by how many such lines come before.
+fn is_new_hit(session: &mut Session, path: &str, hit: &Hit, file: &str, position: usize) -> bool {
+    let earlier = file[..position].lines().filter(|line| line.trim() == hit.line.trim()).count();
+    session.is_new((path, hit.tag, hit.line.trim(), earlier))
+}
+
 /// A file that is about to be written whole: what it already holds is not news afterwards.
 pub fn before(turn: &Turn, edits: &[FileEdit], session: &mut Session) -> Result<()> {
     for Edited { path, edit } in inside(turn, edits).iter().filter(|edited| edited.edit.removed.is_none()) {
         let old = content(turn, path).unwrap_or_default();
-        for hit in sensors::scan(path, &old, "") {
-            session.is_new((path, hit.tag, hit.line.trim()));
+        for hit in scan(turn, path, &old, "") {
+            is_new_hit(session, path, &hit, &old, hit.start);
         }
         if let Some(hit) = sensors::weakened_test(path, &edit.added, &old) {
             session.owed.extend(remark(&[format!("[{}] {path}: {}", hit.tag, hit.reason)]));
@@ -54,26 +72,22 @@ pub fn after(turn: &Turn, edits: &[FileEdit], session: &mut Session) -> Result<(
     for Edited { path, edit } in &edited {
         if disk::is_under(path, ".ultra") {
             continuity::watch_note(&turn.project, session);
+            owners::forget(turn);
             continue;
         }
-        let mut found = sensors::scan(path, &edit.added, edit.removed.as_deref().unwrap_or_default());
-        found.retain(|hit| session.is_new((path, hit.tag, hit.line.trim())));
+        let found = scan(turn, path, &edit.added, edit.removed.as_deref().unwrap_or_default());
         let file = (!found.is_empty() && edit.removed.is_some()).then(|| content(turn, path)).flatten();
-        for hit in found
-            .into_iter()
-            .filter(|hit| !sensors::is_excused(path, hit, file.as_deref().unwrap_or(&edit.added)))
-            .take(50)
-        {
-            let number = file.as_deref().unwrap_or(&edit.added).lines().position(|line| line.contains(hit.line.trim()));
-            lines.push(format!(
-                "[{}] {path}{}: {}",
-                hit.tag,
-                number.map(|index| format!(":{}", index + 1)).unwrap_or_default(),
-                hit.reason
-            ));
-            hits.push((path, hit));
+        let file = file.as_deref().unwrap_or(&edit.added);
+        for hit in found.into_iter().take(200) {
+            let position = file.find(&edit.added).map(|start| start + hit.start).or_else(|| file.find(&hit.line));
+            let at = position.unwrap_or_default();
+            if !sensors::is_excused(path, &hit, file, at) && is_new_hit(session, path, &hit, file, at) {
+                let number = position.map(|position| format!(":{}", file[..position].matches('\n').count() + 1));
+                lines.push(format!("[{}] {path}{}: {}", hit.tag, number.unwrap_or_default(), hit.reason));
+                hits.push((path, hit));
+            }
         }
-        if session.is_new(("edited", path)) && session.has_other_tasks {
+        if session.edited.insert(path.clone()) && session.has_other_tasks {
             session.owed.extend(owners::note(turn, path, task.as_ref().map(|task| &*task.id))?);
         }
     }
@@ -140,7 +154,7 @@ fn record_progress(
 
 fn observe(progress: &mut Progress, Edited { path, edit }: &Edited) {
     progress.touch(path);
-    if source::language(path).is_none() && !source::is_test(path) || disk::is_under(path, ".ultra") {
+    if source::language(path).is_none() || disk::is_under(path, ".ultra") {
         return;
     }
     let mut advance = |dimension, from: &[&str], to| {
@@ -151,7 +165,9 @@ fn observe(progress: &mut Progress, Edited { path, edit }: &Edited) {
     // A run from before this edit says nothing about the code as it is now.
     advance("tests_passed", &[OBSERVED], UNKNOWN);
     if source::is_test(path) || edit.added.contains("#[test]") || edit.added.contains("::test]") {
-        advance("tests_written", &[UNKNOWN, MISSING], OBSERVED);
+        if !edit.added.trim().is_empty() {
+            advance("tests_written", &[UNKNOWN, MISSING], OBSERVED);
+        }
         if sensors::uses_real_store(&edit.added) {
             advance("persistence_real", &[UNKNOWN, MISSING], OBSERVED);
         }
@@ -159,6 +175,9 @@ fn observe(progress: &mut Progress, Edited { path, edit }: &Edited) {
             advance("vertical_slice", &[UNKNOWN, MISSING], OBSERVED);
         }
     } else {
-        advance("feature_flags_audit", &[UNKNOWN], OBSERVED);
+        // Scanning backwards finds what the edit took out.
+        let taken_out = sensors::scan(path, edit.removed.as_deref().unwrap_or_default(), &edit.added);
+        let is_switched_on = taken_out.iter().any(|hit| hit.tag == sensors::DEFAULT_OFF);
+        advance("feature_flags_audit", if is_switched_on { &[UNKNOWN, MISSING] } else { &[UNKNOWN] }, OBSERVED);
     }
 }

@@ -1,6 +1,7 @@
 //! `ubp hook`: one process for every behaviour of one host event.
 
 mod briefing;
+mod claims;
 mod continuity;
 mod edits;
 pub mod failures;
@@ -16,11 +17,15 @@ use crate::support::environment::Environment;
 use crate::support::{disk, text};
 use anyhow::Result;
 use session::Session;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 /// When set, hooks only guard: they say nothing else and write nothing. Workers and `doctor` use it.
 pub const INERT_VARIABLE: &str = "UBP_HOOK_INERT";
 pub const PAYLOAD_LIMIT: u64 = 32 * disk::MIB;
+
+/// With less room than this, a second project's context waits for the next event.
+const LEAST_CAPACITY: u32 = 4000;
 
 /// The answer for the host; none if there is nothing to say.
 pub fn run(adapter: &Adapter, payload: &[u8], environment: &Environment) -> Result<Option<Output>> {
@@ -52,8 +57,29 @@ struct Turn<'a> {
 
 fn respond(host: &str, event: &Event, environment: &Environment) -> Result<Option<Reply>> {
     let directory = environment.absolute(event.directory.as_deref().unwrap_or("."));
-    let Some(found) = locate(host, event, &directory, environment) else { return Ok(None) };
-    let (Found::Inside(root) | Found::Beside(root)) = &found;
+    let (mut context, mut event) = (vec![], event.clone());
+    for found in locate(host, &event, &directory, environment) {
+        match respond_in(&found, host, &event, directory.clone(), environment)? {
+            Some(Reply::Context(text)) => {
+                event.capacity = event.capacity.saturating_sub(text.len() as u32 + 2);
+                event.capacity *= u32::from(event.capacity >= LEAST_CAPACITY);
+                context.push(text);
+            }
+            denial @ Some(_) => return Ok(denial),
+            None => {}
+        }
+    }
+    Ok((!context.is_empty()).then(|| Reply::Context(context.join("\n\n"))))
+}
+
+fn respond_in(
+    found: &Found,
+    host: &str,
+    event: &Event,
+    directory: PathBuf,
+    environment: &Environment,
+) -> Result<Option<Reply>> {
+    let (Found::Inside(root) | Found::Beside(root)) = found;
     let turn = Turn { host, event, directory, project: Project::open(root)?, environment };
 
     // The guard comes before anything that could fail.
@@ -76,14 +102,19 @@ fn respond(host: &str, event: &Event, environment: &Environment) -> Result<Optio
     Ok(context.filter(|context| !context.is_empty()).map(Reply::Context))
 }
 
-/// The project of the edited file, the conversation or the command, and failing those the one that the session was in.
-fn locate(host: &str, event: &Event, directory: &Path, environment: &Environment) -> Option<Found> {
+/// The projects of the edited files; or that of the conversation or the command, and failing those the one that the session was in.
+fn locate(host: &str, event: &Event, directory: &Path, environment: &Environment) -> Vec<Found> {
     let remembered =
         || Session::project_of(&environment.state, host, &event.session).and_then(|root| Found::from(&root));
     let own = || event.directory.as_ref().map_or_else(remembered, |_| Found::from(directory));
-    match &event.kind {
+    let found = match &event.kind {
         EventKind::BeforeEdit(edits) | EventKind::AfterEdit(edits) => {
-            edits.first().and_then(|edit| Found::from(directory.join(&edit.path).parent()?)).or_else(own)
+            let projects: BTreeSet<Found> =
+                edits.iter().filter_map(|edit| Found::from(directory.join(&edit.path).parent()?)).collect();
+            if !projects.is_empty() {
+                return projects.into_iter().collect();
+            }
+            own()
         }
         EventKind::BeforeCommand(command) => {
             let of_command = || Found::from(&directory.join(command.directory.as_ref()?));
@@ -92,7 +123,8 @@ fn locate(host: &str, event: &Event, directory: &Path, environment: &Environment
                 .or_else(|| if event.directory.is_some() { remembered() } else { Found::from(directory) })
         }
         _ => own().or_else(|| Found::from(directory).filter(|_| event.directory.is_none())),
-    }
+    };
+    found.into_iter().collect()
 }
 
 impl Turn<'_> {
@@ -132,7 +164,11 @@ impl Turn<'_> {
                 continuity::at_stop(self, session, *is_repeated).map(|text| reminder = text)
             }
             EventKind::SubagentStop(message) => {
-                session.owed.extend(continuity::check_claims(self, message));
+                session.owed.extend(claims::check(self, message));
+                Ok(())
+            }
+            EventKind::SessionStart => {
+                (session.is_resumed, session.briefed_stamp) = (true, 0);
                 Ok(())
             }
             EventKind::AfterCompact(token) => {

@@ -42,11 +42,19 @@ pub fn note(turn: &Turn, file: &str, current: Option<&str>) -> Result<Option<Str
     }))
 }
 
+/// For after an edit under `.ultra/`, which may be to a context that the stamp does not cover.
+pub fn forget(turn: &Turn) {
+    let _ = std::fs::remove_file(index_path(turn));
+}
+
+fn index_path(turn: &Turn) -> std::path::PathBuf {
+    turn.environment.state.cache().join(format!("sessions/owners-{:016x}", text::fingerprint(&turn.project.root)))
+}
+
 /// Line 1 is the stamp, line 2 the contexts that it covers, and then each task's files and row.
 fn index(turn: &Turn) -> Result<String> {
     let project = &turn.project;
-    let path =
-        turn.environment.state.cache().join(format!("sessions/owners-{:016x}", text::fingerprint(&project.root)));
+    let path = index_path(turn);
     let stored = disk::read_text(&path).ok().flatten().unwrap_or_default();
     let mut lines = stored.lines();
     if lines.next().zip(lines.next()).is_some_and(|(recorded, watched)| recorded == stamp(project, watched)) {

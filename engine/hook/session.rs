@@ -11,6 +11,7 @@ use std::time::{Duration, SystemTime};
 
 const LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
 const OWED_LIMIT: usize = 20;
+const PROJECT_LIMIT: usize = 16;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -30,13 +31,17 @@ pub struct Session {
     pub history: Option<String>,
     pub owed: Vec<String>,
     pub edits_since_recall: u32,
-    /// Fingerprints of the sensor hits, problems and files that need no further word.
+    pub edited: BTreeSet<String>,
+    /// Fingerprints of the sensor hits and problems that need no further word.
     pub noted: BTreeSet<u64>,
     /// The Resume Note when the present stretch of work began, and the time at which it did.
     pub note_before_work: Option<(u64, f64)>,
     pub was_reminded: bool,
     pub is_after_compaction: bool,
+    pub is_resumed: bool,
     compaction: Option<String>,
+    /// The same conversation in other projects, as in a monorepo.
+    elsewhere: Vec<Session>,
     #[serde(skip)]
     store: Option<(File, Vec<u8>)>,
 }
@@ -59,7 +64,12 @@ impl Session {
             started: disk::seconds_since_epoch(SystemTime::now()),
             ..Session::default()
         };
-        Session { store, ..stored.filter(|session| session.project == project).unwrap_or_else(fresh) }
+        let mut all: Vec<Session> = stored.into_iter().collect();
+        let earlier = all.first_mut().map(|last| std::mem::take(&mut last.elsewhere));
+        all.extend(earlier.into_iter().flatten().take(PROJECT_LIMIT));
+        let here =
+            all.iter().position(|session| session.project == project).map_or_else(fresh, |index| all.remove(index));
+        Session { store, elsewhere: all, ..here }
     }
 
     pub fn project_of(state: &State, host: &str, id: &str) -> Option<PathBuf> {
@@ -89,6 +99,7 @@ impl Session {
     }
 
     pub fn forget_what_was_said(&mut self, token: Option<&str>) {
+        self.elsewhere.iter_mut().for_each(|other| other.forget_what_was_said(token));
         if token.is_none() || token != self.compaction.as_deref() {
             self.said.clear();
             (self.briefed_stamp, self.history, self.is_after_compaction, self.compaction) =

@@ -42,7 +42,7 @@ impl TaskContext {
     /// The Change's acceptance ids that this task serves.
     pub fn acceptance_ids(&self) -> Vec<String> {
         let section = self.acceptance();
-        let listed = markdown::field(&section, "Change Acceptance IDs").map(|ids| markdown::ids(ids, "AC-"));
+        let listed = markdown::field_paragraph(&section, "Change Acceptance IDs").map(|ids| markdown::ids(&ids, "AC-"));
         listed.unwrap_or_else(|| {
             intent::criteria(&section).iter().flat_map(|row| markdown::ids(&row.id, "AC-")).collect()
         })

@@ -145,7 +145,8 @@ pub fn files(git: &Git, status: &Status) -> Result<String> {
     let ultra = format!("{}.ultra/", git.prefix);
     let is_work = |path: &BStr| {
         !path.starts_with(ultra.as_bytes())
-            || !records.iter().any(|record| disk::is_under(&path.to_str_lossy(), record))
+            || !path.contains_str(disk::TEMPORARY_PREFIX)
+                && !records.iter().any(|record| disk::is_under(&path.to_str_lossy(), record))
     };
     let index = git.repository.index_or_empty()?;
     let mut fresh: BTreeMap<BString, Option<(Mode, ObjectId)>> = BTreeMap::new();
@@ -218,9 +219,12 @@ fn stored_form(
     Ok(Some((mode, id)))
 }
 
-/// What `git hash-object` gives for a text file of the project.
-pub fn blob_hash(project: &Project, path: &str, length: usize) -> Option<String> {
-    let kind = if length > 40 { gix::hash::Kind::Sha256 } else { gix::hash::Kind::Sha1 };
-    let content = project.bytes(path, disk::FILE_LIMIT).ok()??;
-    Some(gix::objs::compute_hash(kind, gix::objs::Kind::Blob, &content).ok()?.to_hex_with_len(length).to_string())
+/// Whether `git hash-object` no longer gives `hash` for a text file, however Git converts its line ends.
+pub fn has_moved_on(project: &Project, path: &str, hash: &str) -> bool {
+    let kind = if hash.len() > 40 { gix::hash::Kind::Sha256 } else { gix::hash::Kind::Sha1 };
+    let gives = |text: &str| {
+        gix::objs::compute_hash(kind, gix::objs::Kind::Blob, text.as_bytes())
+            .is_ok_and(|id| id.to_string().starts_with(hash))
+    };
+    project.text(path).ok().flatten().is_some_and(|text| !gives(&text) && !gives(&text.replace("\r\n", "\n")))
 }

@@ -55,6 +55,12 @@ impl Git {
             .with_context(|| format!("{} is not in a Git repository; run `git init` there", directory.display()))
     }
 
+    /// Moving a ref is logged under a name, and the user may have set none.
+    pub fn for_writing(mut self) -> Result<Git> {
+        self.repository.committer_or_set_generic_fallback()?;
+        Ok(self)
+    }
+
     pub fn branch(&self) -> Option<String> {
         Some(self.repository.head_name().ok()??.shorten().to_string())
     }
@@ -106,10 +112,6 @@ impl Git {
             .unwrap_or_else(|| self.empty_tree())
     }
 
-    pub fn last_commit_before(&self, seconds: i64) -> Option<ObjectId> {
-        self.history().find(|commit| commit.time().is_ok_and(|time| time.seconds < seconds)).map(|commit| commit.id)
-    }
-
     fn tree(&self, revision: ObjectId) -> Result<gix::Tree<'_>> {
         Ok(self.repository.find_object(revision)?.peel_to_tree()?)
     }
@@ -144,7 +146,7 @@ impl Git {
                     found.extend(worktree_difference(&item).map(|kind| (item.rela_path().to_string(), kind)))
                 }
                 gix::status::Item::TreeIndex(change) => {
-                    drop(found.entry(change.location().to_string()).or_insert(Difference::Staged))
+                    found.entry(change.location().to_string()).or_insert(Difference::Staged);
                 }
             }
         }

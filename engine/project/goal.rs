@@ -23,17 +23,18 @@ impl Goal {
         let revision = self.north_star.section(&["Acceptance and Revision"]);
         match markdown::field(&revision, "Status") {
             Some(status) => markdown::keyword(status).starts_with("accepted"),
-            None => self.north_star.settled(&["Project Direction"]).is_some(),
+            None => self.north_star.fully_settled(&["Project Direction"]).is_some(),
         }
     }
 
     pub fn one_line(&self) -> Option<String> {
-        self.brief.settled(&["One-line"]).or_else(|| self.north_star.settled(&["One-line"]))
+        self.brief.fully_settled(&["One-line"]).or_else(|| self.north_star.fully_settled(&["One-line"]))
     }
 
     /// Labelled parts, and the file that they come from.
     pub fn parts(&self) -> (Vec<(&'static str, String)>, &'static str) {
-        if self.is_accepted() {
+        // One leftover marker does not hide a direction from the model.
+        if self.is_accepted() || self.north_star.settled(&["Project Direction"]).is_some() {
             let sections: [&[&str]; 3] = [
                 &["Project Direction", "Problem Reality"],
                 &["North Star Outcome", "North Star Outcomes"],

@@ -92,20 +92,16 @@ impl Intent {
     }
 
     pub fn blocking_decisions(&self) -> Vec<String> {
-        let blocks = |line: &&str| {
-            let words = markdown::slug(line);
+        let blocks = |item: &String| {
+            let (words, plain) = (markdown::slug(item), item.to_lowercase().replace('*', ""));
+            let is_denied = ["not-blocking", "non-blocking", "nonblocking", "no-blocking", "none-blocking"]
+                .iter()
+                .any(|denial| words.contains(denial));
             words.contains("blocking")
-                && !["not-blocking", "non-blocking", "nonblocking", "blocking-no-", "no-blocking"]
-                    .iter()
-                    .any(|denial| format!("{words}-").contains(denial))
+                && !is_denied
+                && !["blocking: no", "blocking: false"].iter().any(|denial| plain.contains(denial))
         };
-        let section = self.document.section(&["Unresolved Decisions"]);
-        section
-            .lines()
-            .filter(|line| line.starts_with(['-', '*']))
-            .filter(blocks)
-            .map(|line| line[1..].trim().into())
-            .collect()
+        markdown::list_items(&self.document.section(&["Unresolved Decisions"])).into_iter().filter(blocks).collect()
     }
 }
 

@@ -51,6 +51,8 @@ pub struct Task {
     pub change_id: Option<String>,
     pub complexity: Option<u64>,
     pub started_at: Option<String>,
+    /// HEAD when it was started.
+    pub started_from: Option<String>,
     /// Its position in the file's array.
     #[serde(skip)]
     pub row: usize,
@@ -104,10 +106,13 @@ impl Ledger {
     }
 
     pub fn get(&self, id: &str) -> Result<&Task> {
-        self.tasks
-            .iter()
-            .find(|task| task.id == id)
-            .with_context(|| format!("{PATH} has no task `{id}`; `ubp status` lists the tasks"))
+        self.tasks.iter().find(|task| task.id == id).with_context(|| {
+            let newest: Vec<&String> = self.tasks.iter().rev().map(|task| &task.id).collect();
+            format!(
+                "{PATH} has no task `{id}`; its ids, newest first, are [{}]",
+                crate::support::text::some_of(&newest, 10)
+            )
+        })
     }
 
     pub fn of_change(&self, change: &str) -> Vec<&Task> {
@@ -208,6 +213,7 @@ fn task(index: usize, row: &Value) -> Task {
         change_id: row.get("change_id").map_or_else(from_older_reference, id_text),
         complexity: id_text(&row["complexity"]).and_then(|number| number.parse().ok()),
         started_at: row["started_at"].as_str().map(Into::into),
+        started_from: row["started_from"].as_str().map(Into::into),
         row: index,
     }
 }

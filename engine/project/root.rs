@@ -16,6 +16,7 @@ pub struct Project {
 }
 
 /// How a directory relates to a project.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub enum Found {
     Inside(PathBuf),
     /// In a linked worktree that has no `.ultra/`, of a checkout that has one.
@@ -121,7 +122,9 @@ impl Project {
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> Result<()> {
         let write = || -> std::io::Result<()> {
             self.make_parent(path)?;
-            let target = self.directory.canonicalize(path).unwrap_or_else(|_| path.into());
+            // Only a file that people keep may be a link, and never into Git's own files.
+            let linked = self.directory.canonicalize(path).ok().filter(|_| !is_generated(path));
+            let target = linked.filter(|target| !target.iter().any(|part| part == ".git")).unwrap_or(path.into());
             let temporary = target.with_file_name(format!("{}{}", disk::TEMPORARY_PREFIX, std::process::id()));
             let _ = self.directory.remove_file(&temporary);
             let mut file = self.directory.open_with(&temporary, OpenOptions::new().write(true).create_new(true))?;
@@ -156,9 +159,7 @@ impl Project {
 
     /// Makes a directory for derived files and gives its absolute path.
     pub fn make_directory(&self, path: &str) -> Result<PathBuf> {
-        self.make_parent(&format!("{path}/."))
-            .and_then(|()| self.directory.create_dir_all(path))
-            .with_context(|| format!("cannot create {path}"))?;
+        self.make_parent(&format!("{path}/_")).with_context(|| format!("cannot create {path}"))?;
         Ok(self.root.join(path))
     }
 
@@ -176,6 +177,16 @@ impl Project {
     }
 
     fn make_parent(&self, path: &str) -> std::io::Result<()> {
+        let is_link = |directory: &&Path| self.root.join(directory).is_symlink();
+        if let Some(link) = Path::new(path)
+            .ancestors()
+            .skip(1)
+            .take_while(|parent| *parent != Path::new(".ultra"))
+            .filter(|_| is_generated(path))
+            .find(is_link)
+        {
+            return Err(std::io::Error::other(format!("{} is a link; remove it", link.display())));
+        }
         self.directory.create_dir_all(path.rsplit_once('/').map_or(".", |(parent, _)| parent))?;
         // The project's own ignore file may lack this directory, and a hook must never dirty the worktree.
         if let Some(derived) = DERIVED.iter().find(|derived| disk::is_under(path, derived)) {
@@ -186,6 +197,11 @@ impl Project {
         }
         Ok(())
     }
+}
+
+/// Whether we choose the name and content of what is at `path`, so that a link there could aim our write.
+fn is_generated(path: &str) -> bool {
+    DERIVED.iter().chain([&".ultra/evidence"]).any(|directory| disk::is_under(path, directory))
 }
 
 /// A path as project files store it, made relative to the root. None if it points outside.

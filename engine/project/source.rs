@@ -31,6 +31,11 @@ fn has_directory(path: &str, names: &[&str]) -> bool {
     path.split('/').rev().skip(1).any(|directory| names.iter().any(|name| directory.eq_ignore_ascii_case(name)))
 }
 
+/// Below `src`, such a name is just a package's: `com/example`, `commands/build`.
+fn has_outer_directory(path: &str, names: &[&str]) -> bool {
+    has_directory(path.find("src/").map_or(path, |start| &path[..start]), names)
+}
+
 pub fn is_test(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     let (lower, stem) = (name.to_lowercase(), name.split('.').next().unwrap_or(name));
@@ -41,22 +46,22 @@ pub fn is_test(path: &str) -> bool {
             && (has_directory(path, &["spec", "specs"])
                 || lower.starts_with("test_")
                 || matches!(stem, "conftest" | "tests" | "test")
-                || ["Test", "Tests", "Spec", "IT"]
-                    .iter()
-                    .any(|ending| stem.strip_suffix(ending).is_some_and(|rest| rest.ends_with(char::is_lowercase))))
+                || ["Test", "Tests", "Spec", "IT"].iter().any(|ending| {
+                    stem.strip_suffix(ending)
+                        .is_some_and(|rest| rest.ends_with(|last: char| last.is_lowercase() || *ending != "IT"))
+                }))
 }
 
 pub fn is_generated(path: &str) -> bool {
-    has_directory(
-        path,
-        &["node_modules", "dist", "build", ".next", "coverage", "vendor", "_vendor", "target", "generated", ".venv"],
-    ) || [".min.js", ".bundle.js", ".generated.", ".pb.go", "_pb2.py", ".d.ts", "-lock.", ".lock"]
-        .iter()
-        .any(|mark| path.contains(mark))
+    has_directory(path, &["node_modules", "vendor", "_vendor", "generated", ".venv"])
+        || has_outer_directory(path, &["dist", "build", ".next", "coverage", "target"])
+        || [".min.js", ".bundle.js", ".generated.", ".pb.go", "_pb2.py", ".d.ts"].iter().any(|mark| path.contains(mark))
+        || [".lock", "-lock.json", "-lock.yaml"].iter().any(|ending| path.ends_with(ending))
 }
 
 pub fn is_documentation(path: &str) -> bool {
-    has_directory(path, &["docs", "doc", "examples", "example", "fixtures", "samples"])
+    has_outer_directory(path, &["docs", "doc", "examples", "example", "samples"])
+        || has_directory(path, &["fixtures"])
         || [".md", ".mdx", ".rst", ".txt", ".example", ".sample", ".template"]
             .iter()
             .any(|ending| path.ends_with(ending))

@@ -79,7 +79,7 @@ fn survey(project: &Project, standing: &mut Standing) -> Result<Route> {
     let ledger = Ledger::read(project)?;
     let tasks = ledger.of_change(&intent.id);
     describe_tasks(project, &ledger, &tasks, standing)?;
-    let flags = markdown::field(intent.document.preamble(), "Risk flags")
+    let flags = markdown::field_paragraph(intent.document.preamble(), "Risk flags")
         .filter(|flags| markdown::slug(flags) != "none" && !markdown::is_placeholder(flags));
     standing.risks.extend(flags.map(|flags| format!("Risk flags: {flags}")));
 
@@ -88,6 +88,9 @@ fn survey(project: &Project, standing: &mut Standing) -> Result<Route> {
     match Git::open(&project.root) {
         Some(git) => {
             let status = git.status()?;
+            standing
+                .warnings
+                .extend(git.require_head().err().map(|error| format!("Reviews and reports need a commit: {error}.")));
             if !status.is_empty() {
                 standing
                     .warnings
@@ -157,7 +160,7 @@ fn stale_distillate(project: &Project) -> Result<Option<String>> {
         let path =
             [stored_path(name)?, format!(".ultra/specs/{name}")].into_iter().find(|path| project.is_file(path))?;
         let hash = row.cells().map(|cell| cell.text.trim()).find(|text| is_hash(text))?;
-        (digest::blob_hash(project, &path, hash.len())? != hash).then(|| name.to_owned())
+        digest::has_moved_on(project, &path, hash).then(|| name.to_owned())
     };
     let changed: Vec<String> = markdown::table_rows(&revisions).iter().filter_map(moved_on).collect();
     Ok((!changed.is_empty()).then(|| format!("{PATH} ({} changed)", changed.join(", "))))
@@ -166,8 +169,7 @@ fn stale_distillate(project: &Project) -> Result<Option<String>> {
 /// An intent in the 3.0 form records the north star that it was traced to.
 fn north_star_was_revised(project: &Project, intent: &Intent) -> bool {
     let recorded = intent::first_word(&intent.document.section(&["North Star Trace"]), "North Star digest");
-    is_hash(&recorded)
-        && digest::blob_hash(project, super::goal::NORTH_STAR, recorded.len()).is_some_and(|now| now != recorded)
+    is_hash(&recorded) && digest::has_moved_on(project, super::goal::NORTH_STAR, &recorded)
 }
 
 fn is_hash(text: &str) -> bool {

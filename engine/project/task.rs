@@ -144,6 +144,10 @@ fn set_status(
     let mut edited = json_edit::set(&ledger.text, &row, "status", &json!(status))?;
     if status == Status::InProgress && task.status != status && !ledger.is_v2() {
         edited = json_edit::set(&edited, &row, "started_at", &json!(text::now()))?;
+        if let Some(head) = Git::open(&project.root).and_then(|git| git.head()).filter(|_| task.started_from.is_none())
+        {
+            edited = json_edit::set(&edited, &row, "started_from", &json!(head.to_string()))?;
+        }
     }
     if context != document.text {
         project.write(&path, context)?;

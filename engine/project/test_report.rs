@@ -32,7 +32,7 @@ impl TestReport {
     }
 
     pub fn passed(&self) -> bool {
-        self.0["passed"] == true
+        self.0["passed"] == true && contradictions(&self.0).is_empty()
     }
 
     pub fn findings(&self) -> Vec<String> {
@@ -99,6 +99,17 @@ impl TestReport {
     }
 }
 
+/// What in a report rules out `passed`.
+fn contradictions(report: &Value) -> Vec<&'static str> {
+    let mut areas = report["areas"].as_object().into_iter().flat_map(|areas| areas.values());
+    let is_unproven = |row: &Value| row.get("criterion").is_some() && row["exit_code"] != 0;
+    let found = [
+        ("an area is not_run", areas.any(|area| area["status"] == "not_run")),
+        ("an acceptance command has no fresh pass", json::elements(&report["commands"]).iter().any(is_unproven)),
+    ];
+    found.into_iter().filter_map(|(reason, applies)| applies.then_some(reason)).collect()
+}
+
 fn is_v2(report: &Value) -> bool {
     report["$schema"] == "ultra-test-report-v2"
 }
@@ -113,17 +124,14 @@ pub fn fill(project: &Project, intent: &Intent, commands: Vec<Value>) -> Result<
     ensure!(report.is_object(), "{PATH} must hold one JSON object; correct it");
     let (ledger, now) = (Ledger::read(project)?, digest::identities(project, Some(&intent.id), is_v2(&report))?);
     let tasks = ledger.of_change(&intent.id);
-    let areas = report["areas"].as_object().into_iter().flat_map(|areas| areas.values());
-    let objections = [
-        ("a task is not completed", tasks.iter().any(|task| task.status != ledger::Status::Completed)),
-        ("an area is not_run", areas.into_iter().any(|area| area["status"] == "not_run")),
-        ("an acceptance command has no fresh pass", commands.iter().any(|command| command["exit_code"] != 0)),
-    ];
-    let objections: Vec<&str> = objections
-        .into_iter()
-        .filter(|(_, applies)| *applies && report["passed"] == true)
-        .map(|(reason, _)| reason)
-        .collect();
+    let is_handwritten =
+        |old: &&Value| old.get("criterion").is_none() && !commands.iter().any(|new| new["command"] == old["command"]);
+    report["commands"] =
+        commands.iter().chain(json::elements(&report["commands"]).iter().filter(is_handwritten)).cloned().collect();
+    let mut objections = contradictions(&report);
+    objections
+        .extend(tasks.iter().any(|task| task.status != ledger::Status::Completed).then_some("a task is not completed"));
+    objections.retain(|_| report["passed"] == true);
     let identities = json!({
         "change_id": intent.id,
         "task_ids": tasks.iter().map(|task| &task.id).collect::<Vec<_>>(),
@@ -134,10 +142,6 @@ pub fn fill(project: &Project, intent: &Intent, commands: Vec<Value>) -> Result<
         "run_count": report["run_count"].as_u64().unwrap_or_default() + 1,
         "timestamp": text::now(),
     });
-    let is_handwritten =
-        |old: &&Value| old.get("criterion").is_none() && !commands.iter().any(|new| new["command"] == old["command"]);
-    report["commands"] =
-        commands.iter().chain(json::elements(&report["commands"]).iter().filter(is_handwritten)).cloned().collect();
     project.write(PATH, json::pretty(&json::merged(report, identities)))?;
     Ok(objections)
 }

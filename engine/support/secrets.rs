@@ -147,7 +147,11 @@ pub fn find(text: &str, syntax: Syntax) -> Vec<Range<usize>> {
         let end = text[start..].find(|letter| !is_word(letter)).map_or(text.len(), |length| start + length);
         let (word, rest) = (&text[start..end], &text[end..]);
         let after = url_password(rest)
-            .or_else(|| matches!(word, "Bearer" | "bearer" | "Basic" | "token").then(|| header_value(rest)).flatten())
+            .or_else(|| {
+                matches!(word, "Bearer" | "bearer" | "Basic" | "token" | "Token" | "ApiKey" | "Bot")
+                    .then(|| header_value(rest))
+                    .flatten()
+            })
             .or_else(|| (word == "-----BEGIN").then(|| private_key(rest)).flatten())
             .or_else(|| assigned_value(word, rest, syntax));
         let secret = if is_provider_token(word) {

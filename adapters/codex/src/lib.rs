@@ -85,7 +85,10 @@ impl wire::Guest for Codex {
             }
             _ => wire::lifecycle(&payload),
         };
-        let carries = !matches!(name, "PreCompact" | "PostCompact" | "SubagentStop" | "SessionEnd");
+        let carries = matches!(
+            name,
+            "SessionStart" | "UserPromptSubmit" | "PreToolUse" | "PostToolUse" | "SubagentStart" | "Stop"
+        );
         let mut event = Event::from_payload(&payload, kind, carries);
         if tool == "Bash" {
             // Here `cwd` is wherever the model chose to run this one command.

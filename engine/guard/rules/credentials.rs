@@ -14,6 +14,8 @@ const PASSWORD_FLAGS: &[(&str, &str)] = &[
     ("dotnet|nuget|gem", "-k|-ApiKey"),
 ];
 
+const LOGIN_PROGRAMS: &str = "docker|podman|nerdctl|buildah|skopeo|oras|helm|az|oc|cf|ibmcloud|argocd|npm|cargo|vault";
+
 /// Their arguments are patterns or prose, where only a provider's own token format counts.
 const TEXT_PROGRAMS: &str = "grep|egrep|fgrep|rg|ag|ack|jq|yq|awk|find";
 
@@ -49,7 +51,7 @@ pub fn find(script: &Script) -> Vec<String> {
 /// The values that stand where a program takes a password.
 fn by_position(call: &Call) -> Vec<String> {
     let texts: Vec<&str> = call.texts().collect();
-    let is_login = texts.contains(&"login") && !fits("echo|printf|git|grep|rg", &call.program);
+    let is_login = texts.contains(&"login") && fits(LOGIN_PROGRAMS, &call.program);
     let flags = PASSWORD_FLAGS
         .iter()
         .filter(|(programs, _)| fits(programs, &call.program))

@@ -3,7 +3,7 @@
 use super::pattern::fits;
 use super::{Finding, Scene, push};
 use crate::guard::Class;
-use crate::guard::shell::{Call, Word};
+use crate::guard::shell::{Call, SCRATCH, Word};
 use crate::project::git::{Difference, Git};
 use crate::support::{disk, text};
 use std::cell::OnceCell;
@@ -143,7 +143,7 @@ fn discards(call: &Call, repository: &Repository) -> Option<Finding> {
                 .operands()
                 .nth(1)
                 .and_then(|word| word.path(call.directory.as_deref()))
-                .filter(|path| path.exists());
+                .filter(|path| path.exists() || path.starts_with(SCRATCH));
             Repository { directory, ..Repository::default() }.would_lose(call, Lost::Anything, &everywhere())
         }
         "stash" if first == "clear" || first == "drop" && !repository.is_stash_applied => {
@@ -197,7 +197,10 @@ impl Repository {
     fn would_lose(&self, call: &Call, lost: Lost, paths: &[Word]) -> Option<Finding> {
         let is_saved = self.saved == Saved::Everything
             || self.saved == Saved::Tracked && matches!(lost, Lost::Tracked | Lost::Unstaged);
-        if paths.is_empty() || is_saved {
+        if paths.is_empty()
+            || is_saved
+            || self.directory.as_ref().is_some_and(|directory| directory.starts_with(SCRATCH))
+        {
             return None;
         }
         let name = format!("`git {}`", call.program);

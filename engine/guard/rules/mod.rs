@@ -29,6 +29,14 @@ pub struct Scene<'a> {
     pub root: &'a Path,
     pub settings: &'a Settings,
     pub environment: &'a Environment,
+    /// The guard's own files, worked out once.
+    guarded: std::cell::OnceCell<Vec<std::path::PathBuf>>,
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(root: &'a Path, settings: &'a Settings, environment: &'a Environment) -> Scene<'a> {
+        Scene { root, settings, environment, guarded: Default::default() }
+    }
 }
 
 impl Finding {

@@ -3,15 +3,25 @@
 use super::pattern::fits;
 use super::{Finding, Scene};
 use crate::guard::shell::Call;
-use crate::guard::{Class, approval, settings};
-use crate::support::{disk, environment::Environment};
+use crate::guard::{Class, settings};
+use crate::support::disk;
 use std::path::Path;
 
 const WRITERS: &str = "tee|cp|mv|rm|ln|touch|install|rsync|truncate|dd|chmod|mkdir|unlink|patch|ed|ex|vi|vim|nano|sponge|curl|wget|tar|unzip";
 
 pub fn judge(call: &Call, scene: &Scene) -> Option<Finding> {
+    // These lend a command the terminal that an approval asks for.
+    if fits("script|expect|tmux|screen|socat", &call.program)
+        && call.texts().chain([&*call.input.text]).collect::<Vec<_>>().join(" ").contains("guard allow")
+    {
+        return Some(Finding::of(Class::GuardTamper, "ubp guard allow"));
+    }
     let written = match &*call.program {
-        "cp" | "install" | "rsync" | "ln" => call.operands().last().into_iter().collect(),
+        "cp" | "install" | "rsync" | "ln"
+            if !call.has("--target-directory") && !call.texts().any(|text| text == "-t") =>
+        {
+            call.operands().last().into_iter().collect()
+        }
         "sed" | "perl" | "yq" | "awk" if call.texts().any(|text| fits("-i*|-pi*|--in-place*|inplace", text)) => {
             call.operands().collect()
         }
@@ -29,24 +39,19 @@ pub fn judge(call: &Call, scene: &Scene) -> Option<Finding> {
         };
         fits("python|node|ruby|perl", &call.program) && call.texts().chain([&*call.input.text]).any(names_ours)
     };
-    paths
-        .find_map(|path| protected(&path, scene.root, scene.environment))
-        .or_else(|| is_in_code().then(|| finding(&scene.environment.state.0)))
+    paths.find_map(|path| protected(&path, scene)).or_else(|| is_in_code().then(|| finding(&scene.environment.state.0)))
 }
 
 /// A project's settings may be created, since they only add rules, but not changed.
-pub fn protected(path: &Path, root: &Path, environment: &Environment) -> Option<Finding> {
-    let (state, path) = (&environment.state, disk::resolve(path));
-    let home = disk::resolve(&state.0);
-    let places = [state.settings(), state.adapters(), state.binary(), state.cache(), approval::directory(state)];
-    let is_ours = path == home
-        || places
-            .iter()
-            .filter_map(|place| place.strip_prefix(&state.0).ok())
-            .any(|place| path.starts_with(home.join(place)));
-    let is_linked_settings = || disk::file_name(&path).ends_with(".toml") && path == disk::resolve(&state.settings());
-    (is_ours || is_linked_settings() || path == root.join(settings::PROJECT_FILE) && path.exists())
-        .then(|| finding(&path))
+pub fn protected(path: &Path, scene: &Scene) -> Option<Finding> {
+    let (state, path) = (&scene.environment.state, disk::resolve(path));
+    let guarded = scene.guarded.get_or_init(|| {
+        [&state.0, &state.settings(), &state.adapters(), &state.binary(), &state.cache()]
+            .map(|place| disk::resolve(place))
+            .into()
+    });
+    let is_ours = path == guarded[0] || guarded[1..].iter().any(|place| path.starts_with(place));
+    (is_ours || path == scene.root.join(settings::PROJECT_FILE) && path.exists()).then(|| finding(&path))
 }
 
 fn finding(path: &Path) -> Finding {

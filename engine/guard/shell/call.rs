@@ -2,7 +2,7 @@
 
 use super::walk::Walker;
 use super::wrappers::{self, Wrapper};
-use super::{Call, Word, inline, repository_top};
+use super::{Call, SCRATCH, Word, inline, repository_top};
 
 const SHELLS: [&str; 8] = ["sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "su"];
 const INTERPRETERS: [&str; 10] =
@@ -140,6 +140,7 @@ impl Walker {
                 return Word { text: printed.text.replace("%s", "").replace("\\n", "\n") + "\n", ..printed };
             }
             "pwd" => return here(self),
+            "mktemp" => return Word::known(format!("{SCRATCH}/{}", self.script.calls.len())),
             "ls" if operands.is_empty() => return Word::known("*"),
             "realpath" | "dirname" | "readlink" => {
                 let path = operands.first().and_then(|path| path.path(self.directory.as_deref()));

@@ -71,6 +71,7 @@ impl Walker {
                     }
                 }
                 WordPiece::TildeExpansion(_) | WordPiece::ArithmeticExpression(_) => {
+                    self.nested(|walker| walker.expand_document(written.get(3..).unwrap_or_default()));
                     Word { text: "$(…)".into(), is_open: true, is_untrusted: false }
                 }
             });

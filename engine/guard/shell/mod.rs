@@ -9,14 +9,16 @@ mod wrappers;
 
 use crate::support::environment::Environment;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-const SIZE_LIMIT: usize = 1 << 20;
 /// Scripts, substitutions and blocks inside one another.
 const DEPTH_LIMIT: usize = 48;
 const CALL_LIMIT: usize = 50_000;
-const TIME_LIMIT: Duration = Duration::from_secs(2);
+/// Longer than any system allows a path to be.
+const PATH_LIMIT: usize = 4096;
 const TOO_DEEP: &str = "it nests over 48 levels deep";
+
+/// Stands for whatever `mktemp` makes, which holds nothing of the user's.
+pub const SCRATCH: &str = "/tmp/(mktemp)";
 
 /// A word after expansion. What cannot be known stays as `$NAME` or `$(…)`.
 #[derive(Clone, Default)]
@@ -78,7 +80,8 @@ impl Word {
     pub fn path(&self, directory: Option<&Path>) -> Option<PathBuf> {
         let path = Path::new(&self.text);
         let absolute = if path.is_absolute() { path.into() } else { directory?.join(path) };
-        (!self.is_open && !self.text.is_empty()).then(|| crate::support::disk::normalize(&absolute))
+        (!self.is_open && !self.text.is_empty() && absolute.as_os_str().len() < PATH_LIMIT)
+            .then(|| crate::support::disk::normalize(&absolute))
     }
 }
 
@@ -137,22 +140,5 @@ pub fn repository_top(directory: &Path) -> Option<&Path> {
 
 /// The error says which limit the command passes.
 pub fn calls(command: &str, directory: &Path, root: &Path, environment: &Environment) -> Result<Script, &'static str> {
-    if command.len() > SIZE_LIMIT {
-        return Err("it is over the limit of 1 MiB");
-    }
-    let mut walker = walk::Walker::new(directory, root, environment);
-    let command = walker.bodies.set_aside(command);
-    // The parser recurses and backtracks, so text that could exhaust it gets a large stack and a deadline.
-    let is_plain =
-        command.len() < 2048 && command.matches(['(', '{', '`', '[']).count() <= 8 && !command.contains(['\u{e0b9}']);
-    let walk = move || {
-        std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| walker.run(&command)))
-            .unwrap_or(Err("its syntax could not be read"))
-    };
-    if is_plain {
-        return walk();
-    }
-    let (sender, receiver) = std::sync::mpsc::channel();
-    let _ = std::thread::Builder::new().stack_size(1 << 30).spawn(move || sender.send(walk()));
-    receiver.recv_timeout(TIME_LIMIT).unwrap_or(Err("it could not be read within 2 seconds"))
+    walk::Walker::new(directory, root, environment).run(command)
 }

@@ -114,14 +114,11 @@ impl Walker {
 
     fn loose_line(&mut self, line: &str, input: &Word) {
         let mut piped = input.clone();
-        for segment in line.split([';', '&', '|', '(', ')', '`']) {
-            let segment = segment.split("<<").next().unwrap_or_default();
+        for segment in split_outside_quotes(line, |letter| ";&|()`".contains(letter)) {
             let keywords = ["if", "then", "else", "elif", "do", "while", "until", "{", "!"];
-            let words = segment
-                .split_whitespace()
-                .map(|word| word.replace(['"', '\''], ""))
-                .skip_while(|word| keywords.contains(&word.as_str()));
-            let words: Vec<Word> = words.map(|word| self.expand(&word)).collect();
+            let words = split_outside_quotes(segment, char::is_whitespace).into_iter().filter(|word| !word.is_empty());
+            let words = words.skip_while(|word| keywords.contains(word)).take_while(|word| !word.starts_with("<<"));
+            let words: Vec<Word> = words.map(|word| self.expand(word)).collect();
             piped = self.call(&words, Call { input: piped, ..Call::default() });
         }
     }
@@ -167,7 +164,10 @@ impl Walker {
             CompoundCommand::Subshell(subshell) => return self.apart(|walker| walker.list(&subshell.list, input)),
             CompoundCommand::ForClause(clause) => return self.for_loop(clause, input),
             CompoundCommand::Coprocess(coprocess) => return self.command(&coprocess.body, Word::default()),
-            CompoundCommand::Arithmetic(_) => vec![],
+            CompoundCommand::Arithmetic(arithmetic) => {
+                self.expand_document(&arithmetic.expr.value);
+                vec![]
+            }
             CompoundCommand::ArithmeticForClause(clause) => vec![&clause.body.list],
             CompoundCommand::BraceGroup(group) => vec![&group.list],
             CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => {
@@ -252,6 +252,19 @@ impl Walker {
             IoRedirect::File(..) => {}
         }
     }
+}
+
+/// If a quote is left open, quotes mean nothing.
+fn split_outside_quotes(text: &str, is_separator: fn(char) -> bool) -> Vec<&str> {
+    let mut open = None;
+    let parts = text.split(|letter: char| {
+        if open == Some(letter) || open.is_none() && "\"'".contains(letter) {
+            open = open.xor(Some(letter));
+        }
+        open.is_none() && is_separator(letter)
+    });
+    let parts: Vec<&str> = parts.collect();
+    if open.is_none() { parts } else { text.split(is_separator).collect() }
 }
 
 /// How deep `$(` and `${` nest, which the tokenizer follows by recursion.

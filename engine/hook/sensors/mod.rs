@@ -21,6 +21,8 @@ pub struct Hit {
     pub reason: &'static str,
     /// It identifies the hit and is never shown, since it may hold a secret.
     pub line: String,
+    /// Where that line starts in the added text.
+    pub start: usize,
 }
 
 /// What is wrong in the lines of `added` that `removed` did not have.
@@ -30,10 +32,7 @@ pub fn scan(path: &str, added: &str, removed: &str) -> Vec<Hit> {
     }
     let old: HashSet<&str> = removed.lines().map(str::trim).collect();
     let is_new = |text: &str| text.lines().any(|line| !old.contains(line.trim()));
-    let line_at = |position: usize| {
-        let start = added[..position].rfind('\n').map_or(0, |end| end + 1);
-        (start, added[start..].lines().next().unwrap_or_default())
-    };
+    let line_at = |position: usize| line_at(added, position);
     let language = source::language(path);
     let tests_start = if source::is_test(path) { 0 } else { source::without_inline_tests(path, added).len() };
     let mut hits = vec![];
@@ -43,7 +42,7 @@ pub fn scan(path: &str, added: &str, removed: &str) -> Vec<Hit> {
     for secret in
         secrets::find(added, if language.is_some() { Syntax::Code } else { Syntax::Plain }).into_iter().take(100)
     {
-        let (_, line) = line_at(secret.start);
+        let (start, line) = line_at(secret.start);
         let is_example = is_comment(line)
             || secret.start >= tests_start
             || ["example", "demo", "placeholder"].iter().any(|word| line.to_lowercase().contains(word));
@@ -52,6 +51,7 @@ pub fn scan(path: &str, added: &str, removed: &str) -> Vec<Hit> {
                 tag: "secret",
                 reason: "a literal credential; read it from the environment, and have it replaced if it is real",
                 line: line.into(),
+                start,
             });
         }
     }
@@ -93,7 +93,7 @@ pub fn scan(path: &str, added: &str, removed: &str) -> Vec<Hit> {
                 && !is_waived
                 && (is_new(line) || is_new(whole_lines) || !removed.contains(found.as_str()))
             {
-                hits.push(Hit { tag: sensor.tag, reason: sensor.reason, line: line.into() });
+                hits.push(Hit { tag: sensor.tag, reason: sensor.reason, line: line.into(), start });
             }
         }
     }
@@ -145,12 +145,35 @@ pub fn weakened_test(path: &str, added: &str, removed: &str) -> Option<Hit> {
         tag: WEAKENED_TEST,
         reason,
         line: added.lines().find(|line| !line.trim().is_empty()).unwrap_or_default().into(),
+        start: 0,
     })
 }
 
-/// Whether the file explains the hit: a double with a stated rationale, or a test-only module.
-pub fn is_excused(path: &str, hit: &Hit, file: &str) -> bool {
-    let position = file.find(hit.line.trim()).unwrap_or_default();
+/// Python patches by dotted name, and only the project knows which names are its own.
+pub fn own_module_patches(path: &str, added: &str, removed: &str, is_own: impl Fn(&str) -> bool) -> Vec<Hit> {
+    let calls = added.match_indices("patch(").filter(|_| path.ends_with(".py") && source::is_test(path));
+    let hit = |(position, call): (usize, &str)| {
+        let (package, _) = added[position + call.len()..].trim_start().strip_prefix(['"', '\''])?.split_once('.')?;
+        let (start, line) = line_at(added, position);
+        let (tag, reason) = table::MOCK;
+        (!removed.contains(line.trim()) && !is_comment(line) && is_own(package)).then(|| Hit {
+            tag,
+            reason,
+            line: line.into(),
+            start,
+        })
+    };
+    calls.take(50).filter_map(hit).collect()
+}
+
+/// The line around `position`, and where it starts.
+fn line_at(text: &str, position: usize) -> (usize, &str) {
+    let start = text[..position].rfind('\n').map_or(0, |end| end + 1);
+    (start, text[start..].lines().next().unwrap_or_default())
+}
+
+/// Whether the file explains the hit at `position`: a double with a stated rationale, or a test-only module.
+pub fn is_excused(path: &str, hit: &Hit, file: &str, position: usize) -> bool {
     let in_inline_tests = position > source::without_inline_tests(path, file).len();
     hit.tag == INTERNAL_MOCK && file.to_lowercase().contains("test double rationale")
         || in_inline_tests && !matches!(hit.tag, "skipped-test" | WEAKENED_TEST | "unfinished-code")

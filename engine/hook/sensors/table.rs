@@ -40,7 +40,7 @@ const UNFINISHED: (&str, &str) =
     ("unfinished-code", "work is marked as not done; finish it, or put it in the task's Open Questions");
 const SCOPE: (&str, &str) =
     ("scope-shrink", "this reads as less than was promised; less scope is the owner's decision");
-const MOCK: (&str, &str) = (
+pub const MOCK: (&str, &str) = (
     INTERNAL_MOCK,
     "the project's own code is replaced by a double; use the real thing, or add a `Test Double rationale:` comment",
 );

@@ -9,6 +9,7 @@ use super::intent::{self, Intent};
 use super::ledger::{self, Graph, Ledger, Status, Task};
 use super::markdown::id_key;
 use super::trace::Anchors;
+use super::verify::evidence::Evidence;
 use super::{Project, migrate, test_report};
 use crate::support::text;
 use anyhow::Result;
@@ -242,6 +243,15 @@ fn check_plan(project: &Project, intent: &Intent, ledger: &Ledger, checked: &mut
                 format!("Task {} names {id}, which the north star does not define.", task.id),
             ));
         }
+        if task.status != Status::Completed
+            && context.document.section(&["Context"]).lines().any(super::markdown::is_placeholder)
+        {
+            checked.warnings.push(finding(
+                "unfilled-context",
+                &context.path,
+                format!("The Context of task {} still has placeholders.", task.id),
+            ));
+        }
         if context.target_files().len() > 8 {
             checked.warnings.push(finding(
                 "many-files",
@@ -249,6 +259,13 @@ fn check_plan(project: &Project, intent: &Intent, ledger: &Ledger, checked: &mut
                 format!("Task {} targets over 8 files; consider splitting it.", task.id),
             ));
         }
+    }
+    let with_evidence: HashSet<String> = project.list(".ultra/evidence").into_iter().collect();
+    for id in tasks.iter().filter(|task| with_evidence.contains(&task.id)).map(|task| Some(&*task.id)).chain([None]) {
+        checked.readable(
+            &format!("{}/evidence.json", Evidence::directory(&intent.id, id)),
+            Evidence::read(project, &intent.id, id),
+        );
     }
     let mut anchors = Anchors::new(project);
     for criterion in &criteria {

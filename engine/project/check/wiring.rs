@@ -65,7 +65,7 @@ pub fn unused_exports(git: &Git, base: Option<gix::ObjectId>) -> Result<Vec<Find
         top.bytes(path, SOURCE_LIMIT)
             .ok()
             .flatten()
-            .map(|bytes| source::without_inline_tests(path, &String::from_utf8_lossy(&bytes)).to_owned())
+            .map(|bytes| one_export_a_line(source::without_inline_tests(path, &String::from_utf8_lossy(&bytes))))
     };
     let patterns =
         EXPORTS.iter().map(|(language, pattern)| Ok((*language, Regex::new(pattern)?))).collect::<Result<Vec<_>>>()?;
@@ -77,7 +77,7 @@ pub fn unused_exports(git: &Git, base: Option<gix::ObjectId>) -> Result<Vec<Find
     for path in changed.keys().filter(is_shipped).filter(|path| path.starts_with(&git.prefix)) {
         let (Some(pattern), Some(content)) = (pattern_for(path), read(path)) else { continue };
         let before = base.or(git.head()).and_then(|base| git.blob(base, path)).unwrap_or_default();
-        let before = String::from_utf8_lossy(&before);
+        let before = one_export_a_line(&String::from_utf8_lossy(&before));
         let old_lines: HashSet<&str> = before.lines().collect();
         let old_names: HashSet<&str> =
             before.lines().filter(|line| line.contains(',')).flat_map(|line| declared(pattern, line)).collect();
@@ -130,6 +130,20 @@ pub fn unused_exports(git: &Git, base: Option<gix::ObjectId>) -> Result<Vec<Find
         )
     };
     Ok(still_unused.map(describe).collect())
+}
+
+/// Rewrites each name of an export list that spans lines as an export of its own, on the same line.
+fn one_export_a_line(content: &str) -> String {
+    let mut is_in_list = false;
+    let rewrite = |line: &str| {
+        let name = line.trim().trim_end_matches(',');
+        is_in_list = matches!(name, "export {" | "module.exports = {") || is_in_list && !line.contains(['{', '}']);
+        let is_name = is_in_list
+            && !name.is_empty()
+            && name.chars().all(|letter| letter.is_alphanumeric() || "_$ ".contains(letter));
+        if is_name { format!("export {{ {name} }}\n") } else { format!("{line}\n") }
+    };
+    content.lines().map(rewrite).collect()
 }
 
 fn declared<'a>(pattern: &Regex, line: &'a str) -> Vec<&'a str> {

@@ -28,7 +28,7 @@ struct Page<'a> {
     tasks: Vec<&'a Task>,
     picture: graph::Picture,
     specs: Vec<Spec>,
-    verdict: Option<Verdict>,
+    verdict: Result<Verdict, String>,
     review: Option<Review>,
     trail: Vec<trail::Entry>,
     commits: Vec<Commit>,
@@ -62,7 +62,7 @@ pub fn render(project: &Project, environment: &Environment) -> Result<String> {
         specs: specs(project, &ledger)?,
         verdict: Subject::choose(project, &Choice::Change, environment)
             .and_then(|subject| subject.verdict(project))
-            .ok(),
+            .map_err(|error| format!("{error:#}")),
         review: latest_review(project),
         trail: trail::recent(project, 12),
         commits: Git::open(&project.root).map(|git| git.recent_commits(8)).unwrap_or_default(),
@@ -121,11 +121,12 @@ fn latest_review(project: &Project) -> Option<Review> {
 /// Markdown as runs of text, each marked as code or not, so that the page can show code spans without any raw HTML.
 fn runs(source: &str) -> Vec<(bool, String)> {
     let is_balanced = source.matches('`').count().is_multiple_of(2);
-    let plain = source.replace("**", "").replace("\n- ", "\n• ");
-    let plain = plain.strip_prefix("- ").map_or(plain.clone(), |rest| format!("• {rest}"));
+    let bulleted = format!("\n{source}").replace("\n- ", "\n• ");
+    let run =
+        |(index, run): (usize, &str)| if index % 2 == 1 { (true, run.into()) } else { (false, run.replace("**", "")) };
     if is_balanced {
-        plain.split('`').enumerate().map(|(index, run)| (index % 2 == 1, run.into())).collect()
+        bulleted[1..].split('`').enumerate().map(run).collect()
     } else {
-        vec![(false, plain)]
+        vec![(false, bulleted[1..].into())]
     }
 }

@@ -62,10 +62,8 @@ pub fn start(project: &Project, scope: &Scope, skipped: &BTreeMap<String, String
     let diff = match (scope, &intent) {
         (Scope::Range(range), _) => committed_diff(&git, range)?,
         (_, intent) => {
-            let task_start = tasks
-                .first()
-                .filter(|_| mode == "task")
-                .and_then(|task| git.last_commit_before(task.started_second()?));
+            let task_start =
+                tasks.first().filter(|_| mode == "task").and_then(|task| git.resolve(task.started_from.as_ref()?).ok());
             let change_start =
                 || git.base_before(&format!("{}{}", git.prefix, intent.as_ref().map_or("", |intent| &intent.path)));
             working_diff(&git, task_start.unwrap_or_else(change_start), mode == "plan")?

@@ -33,7 +33,11 @@ pub fn summarize(project: &Project, directory: &str) -> Result<Value> {
             Ok(report) => {
                 completed.push(lens);
                 praise.extend_from_slice(json::elements(&report["positive_observations"]));
-                limitations.extend_from_slice(json::elements(&report["limitations"]));
+                for limitation in json::elements(&report["limitations"]) {
+                    if !limitations.contains(limitation) {
+                        limitations.push(limitation.clone());
+                    }
+                }
                 for (index, finding) in json::elements(&report["findings"]).iter().enumerate() {
                     findings.push(identified(finding, lens, index, &findings));
                 }
@@ -51,10 +55,7 @@ pub fn summarize(project: &Project, directory: &str) -> Result<Value> {
         finding["disposition"] = if ruling["title"] == finding["title"] { ruling } else { Value::Null };
     }
 
-    let is_outdated = match packet["content_digest"].as_str() {
-        Some(frozen) => digest::files_now(&Git::require(&project.root)?)? != frozen,
-        None => false,
-    };
+    let is_outdated = is_outdated(project, &packet)?;
     limitations.extend(is_outdated.then(|| "Files changed after the packet was frozen; start a new session.".into()));
     let axis_verdict = |name: &str| match () {
         () if failed.iter().any(|lens| axis(lens) == name) => "INCOMPLETE",
@@ -98,6 +99,16 @@ pub fn dispose(project: &Project, directory: &str, id: &str, decision: &str, rea
     project.write(&path, json::pretty(&dispositions))?;
     drop(lock);
     summarize(project, directory)
+}
+
+/// Whether what was reviewed has changed. A plan lies in the very files that the content identity leaves out.
+fn is_outdated(project: &Project, packet: &Value) -> Result<bool> {
+    let Some(frozen) = packet["content_digest"].as_str() else { return Ok(false) };
+    let has_changed = |file: &Value| {
+        project.text(json::text(&file["path"])).ok().flatten().is_none_or(|text| file["sha256"] != *text::sha256(text))
+    };
+    let is_plan_changed = packet["mode"] == "plan" && json::elements(&packet["context_files"]).iter().any(has_changed);
+    Ok(is_plan_changed || digest::files_now(&Git::require(&project.root)?)? != frozen)
 }
 
 fn is_serious(finding: &Value) -> bool {
@@ -161,15 +172,23 @@ fn identified(finding: &Value, lens: &str, index: usize, earlier: &[Value]) -> V
 fn restore_dropped(project: &Project, directory: &str, findings: &mut Vec<Value>, limitations: &mut Vec<Value>) {
     let previous = project.json(&path(directory)).ok().flatten().unwrap_or_default();
     for old in json::elements(&previous["findings"]).iter().filter(|old| is_serious(old)) {
-        let is_same =
-            |new: &Value| new["id"] == old["id"] || new["title"] == old["title"] && new["lens"] == old["lens"];
-        if !findings.iter().any(|new| is_same(new) && is_serious(new)) {
+        // Ids can be renumbered, so a finding is known by its title. `P0` sorts before `P1`.
+        let stands = |new: &Value| {
+            new["title"] == old["title"]
+                && new["lens"] == old["lens"]
+                && json::text(&new["severity"]) <= json::text(&old["severity"])
+        };
+        if !findings.iter().any(stands) {
             limitations.push(
                 format!("{} was removed or downgraded in its lens file, and still counts.", json::text(&old["id"]))
                     .into(),
             );
-            findings.retain(|new| new["id"] != old["id"]);
-            findings.push(old.clone());
+            findings.retain(|new| new["id"] != old["id"] || new["title"] != old["title"]);
+            let mut restored = old.clone();
+            while findings.iter().any(|new| new["id"] == restored["id"]) {
+                restored["id"] = format!("{}-earlier", json::text(&restored["id"])).into();
+            }
+            findings.push(restored);
         }
     }
 }

@@ -40,19 +40,24 @@ pub struct Evidence {
 }
 
 impl Evidence {
+    pub fn directory(change_id: &str, task_id: Option<&str>) -> String {
+        format!(".ultra/evidence/{}", task_id.map_or(format!("change-{change_id}"), progress::file_stem))
+    }
+
     /// That of a task, or without one that of the Change.
     pub fn read(project: &Project, change_id: &str, task_id: Option<&str>) -> Result<Evidence> {
-        let directory =
-            format!(".ultra/evidence/{}", task_id.map_or(format!("change-{change_id}"), progress::file_stem));
+        let directory = Evidence::directory(change_id, task_id);
         let mut path = format!("{directory}/evidence.json");
         let mut stored = project.json(&path)?;
+        let mut dimensions = json!({});
         // A record in the 3.0 form is left as it is, and ours goes beside it.
         if stored.as_ref().is_some_and(|stored| stored["$schema"].as_str().is_some_and(|schema| schema != SCHEMA)) {
+            dimensions = stored.map_or(dimensions, |stored| stored["dimensions"].clone());
             path = format!("{directory}/verify.json");
             stored = project.json(&path)?;
         }
         let document = stored.filter(|stored| !stored.is_null()).unwrap_or_else(|| {
-            json!({"$schema": SCHEMA, "task_id": task_id, "change_id": change_id, "git_head": null, "timestamp": null, "commands": [], "dimensions": {}, "artifacts": [], "limitations": []})
+            json!({"$schema": SCHEMA, "task_id": task_id, "change_id": change_id, "git_head": null, "timestamp": null, "commands": [], "dimensions": dimensions, "artifacts": [], "limitations": []})
         });
         ensure!(
             document.is_object() && (document["dimensions"].is_object() || document["dimensions"].is_null()),

@@ -14,6 +14,10 @@ use anyhow::{Context, Result};
 use evidence::{Evidence, Outcome, Record};
 use serde::Serialize;
 
+/// After one of these words, a code span is expected output.
+const EXPECTING: [&str; 12] =
+    ["prints", "print", "outputs", "output", "shows", "returns", "contains", "says", "reports", "is", "not", "without"];
+
 /// What the caller asked about.
 pub enum Choice {
     Task(String),
@@ -193,7 +197,16 @@ fn commands(project: &Project, criterion: &Criterion, environment: &Environment)
             program.contains('/') && disk::is_executable(&project.root.join(program)) || is_first_known()
         }
     };
-    let spans = cell.code.iter().filter(|span| !span.is_empty() && !super::markdown::is_placeholder(span));
+    let leads = cell.prose.split('`').chain(std::iter::repeat(""));
+    let is_expectation =
+        |lead: &str| lead.split_whitespace().last().is_some_and(|word| EXPECTING.contains(&word.trim_end_matches(':')));
+    let spans = cell
+        .code
+        .iter()
+        .zip(leads)
+        .filter(|(_, lead)| !is_expectation(lead))
+        .map(|(span, _)| span)
+        .filter(|span| !span.is_empty() && !super::markdown::is_placeholder(span));
     let candidates: Vec<&String> = spans.filter(|span| !has_prose || looks_runnable(span)).collect();
     // After the first, a span among prose must name a real program: `cmd` prints `hello world`.
     let is_real = |span: &str| {

@@ -1,7 +1,13 @@
 //! Sections, fields and tables of Markdown as people and models write it.
 
+mod fields;
+mod tables;
+
+pub use fields::{field, field_block, field_paragraph, field_range, keyword};
+pub use tables::{Cell, Row, table_rows};
+
 use crate::support::text::{self, without_bom};
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, Parser, Tag};
 use std::ops::Range;
 
 pub struct Document {
@@ -22,6 +28,8 @@ impl Document {
         let headings = Parser::new(&text[offset..]).into_offset_iter().filter_map(|(event, range)| {
             let Event::Start(Tag::Heading { level, .. }) = event else { return None };
             let line = range.start + offset..range.end + offset;
+            // One in a quote or a list belongs to that.
+            text[offset..line.start].rsplit('\n').next().filter(|lead| lead.trim().is_empty())?;
             // Text above a `---` rule would count as a heading too, and older files end sections that way.
             let title = text[line.clone()].trim().strip_prefix('#')?.trim_matches(['#', ' ', '\t']).into();
             Some(Heading { level: level as usize, title, line })
@@ -53,6 +61,11 @@ impl Document {
         let section = self.section(names);
         let lines: Vec<&str> = section.lines().filter(|line| !is_placeholder(line)).collect();
         Some(lines.join("\n").trim().to_owned()).filter(|rest| rest.contains(char::is_alphanumeric))
+    }
+
+    /// A section with content and no placeholder at all.
+    pub fn fully_settled(&self, names: &[&str]) -> Option<String> {
+        self.settled(names).filter(|_| !is_placeholder(&self.section(names)))
     }
 
     /// What comes before the first `##` heading.
@@ -150,31 +163,19 @@ pub fn as_text(prose: &str) -> String {
     prose.lines().map(escape).collect::<Vec<_>>().join("\n")
 }
 
-/// Where the value of `Name: value` lies, with or without emphasis. It ends at a `|` or the line's end.
-pub fn field_range(source: &str, name: &str) -> Option<Range<usize>> {
-    source.to_ascii_lowercase().match_indices(&name.to_ascii_lowercase()).find_map(|(start, _)| {
-        let before = source[..start].trim_end_matches(['*', ' ', '\t']);
-        let rest = source[start + name.len()..].trim_start_matches('*').strip_prefix(':')?;
-        let value = rest.trim_start_matches('*').trim_start_matches([' ', '\t']);
-        let length = value.split(['|', '\n']).next()?.trim_end().len();
-        let starts_field = before.is_empty() || before.ends_with(['\n', '>', '|', '-', '\u{feff}']);
-        starts_field.then(|| source.len() - value.len()..source.len() - value.len() + length)
-    })
-}
-
-pub fn field<'a>(source: &'a str, name: &str) -> Option<&'a str> {
-    field_range(source, name).map(|range| &source[range])
-}
-
-/// A field that holds one keyword, in lowercase with `_` between words.
-pub fn keyword(value: &str) -> String {
-    slug(value).replace('-', "_")
-}
-
-/// A field's value and the lines under it, up to the next bold label or heading.
-pub fn field_block<'a>(source: &'a str, name: &str) -> &'a str {
-    let rest = field_range(source, name).map_or("", |range| &source[range.start..]);
-    &rest[..["\n**", "\n#"].iter().filter_map(|end| rest.find(end)).min().unwrap_or(rest.len())]
+/// The text of each outermost list item, on one line.
+pub fn list_items(source: &str) -> Vec<String> {
+    let mut end = 0;
+    let items = Parser::new(source).into_offset_iter().filter(|(event, range)| {
+        matches!(event, Event::Start(Tag::Item))
+            && range.start >= end
+            && std::mem::replace(&mut end, range.end) <= range.start
+    });
+    items
+        .map(|(_, range)| {
+            text::one_line(source[range].trim_start().split_once(char::is_whitespace).unwrap_or_default().1)
+        })
+        .collect()
 }
 
 pub fn code_spans(source: &str) -> Vec<String> {
@@ -197,67 +198,6 @@ pub fn id_key(id: &str) -> String {
     id.rsplit_once('-')
         .map_or(id.into(), |(prefix, number)| format!("{prefix}-{}", number.trim_start_matches('0')))
         .to_uppercase()
-}
-
-#[derive(Clone, Default)]
-pub struct Cell {
-    pub text: String,
-    pub code: Vec<String>,
-    /// The text outside code spans.
-    pub prose: String,
-}
-
-/// A table row, by lowercase column name.
-pub struct Row(Vec<(String, Cell)>);
-
-impl Row {
-    pub fn cell(&self, names: &[&str]) -> Cell {
-        names
-            .iter()
-            .find_map(|name| self.0.iter().find(|(column, _)| column == name))
-            .map(|(_, cell)| cell.clone())
-            .unwrap_or_default()
-    }
-
-    pub fn cells(&self) -> impl Iterator<Item = &Cell> {
-        self.0.iter().map(|(_, cell)| cell)
-    }
-}
-
-pub fn table_rows(source: &str) -> Vec<Row> {
-    let source = escape_pipes_in_code(source);
-    let (mut rows, mut columns, mut cells) = (vec![], Vec::<String>::new(), Vec::<Cell>::new());
-    for event in Parser::new_ext(&source, Options::ENABLE_TABLES) {
-        match (event, cells.last_mut()) {
-            (Event::Start(Tag::TableCell), _) => cells.push(Cell::default()),
-            (Event::Text(words), Some(cell)) => {
-                cell.text.push_str(&words);
-                cell.prose.push_str(&words);
-            }
-            (Event::Code(code), Some(cell)) => {
-                cell.text.push_str(&code);
-                cell.code.push(code.trim().into());
-            }
-            (Event::End(TagEnd::TableHead), _) => {
-                columns = cells.drain(..).map(|cell| cell.text.trim().to_lowercase()).collect()
-            }
-            (Event::End(TagEnd::TableRow), _) => rows.push(Row(columns.iter().cloned().zip(cells.drain(..)).collect())),
-            _ => {}
-        }
-    }
-    rows
-}
-
-/// A pipe in a cell's command would end the cell, and few writers escape it.
-fn escape_pipes_in_code(source: &str) -> String {
-    let escape = |line: &str| {
-        let is_balanced_row = line.trim_start().starts_with('|') && line.matches('`').count().is_multiple_of(2);
-        let parts = line.split('`').enumerate().map(|(index, part)| {
-            if is_balanced_row && index % 2 == 1 { part.replace("\\|", "|").replace('|', "\\|") } else { part.into() }
-        });
-        parts.collect::<Vec<_>>().join("`")
-    };
-    source.lines().map(escape).collect::<Vec<_>>().join("\n")
 }
 
 impl super::Project {
