@@ -1,0 +1,15 @@
+//! `ubp install`, `update`, `uninstall` and `doctor`.
+
+mod doctor;
+mod edits;
+mod flags;
+mod hooks;
+mod lifecycle;
+mod node_installer;
+mod projects;
+mod receipts;
+mod round_trip;
+mod setup;
+mod shared_files;
+mod takeover;
+mod transactions;
