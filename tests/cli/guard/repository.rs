@@ -1,0 +1,78 @@
+//! Decisions that depend on the state of the repository.
+
+use super::*;
+
+#[test]
+fn discarding_is_denied_only_when_something_would_be_lost() {
+    let world = clean_project();
+    let tracked = ["git reset --hard", "git checkout -- .", "git restore src/app.js", "git checkout -f main"];
+    let untracked = ["git clean -fd"];
+    assert_all(&world, "allow", &[&tracked[..], &untracked].concat());
+
+    world.write("notes.txt", "untracked\n");
+    assert_all(&world, "allow", &tracked);
+    assert_all(&world, "discard-work", &untracked);
+    assert_all(&world, "allow", &["git clean -fd src", "git clean -nd"]);
+
+    world.write("src/app.js", "modified\n");
+    assert_all(&world, "discard-work", &tracked);
+    assert_all(&world, "allow", &["git checkout -- src/counter.py", "git stash && git reset --hard"]);
+
+    world.git(&["add", "src"]);
+    assert_all(&world, "discard-work", &["git reset --hard"]);
+
+    world.git(&["stash"]);
+    assert_all(&world, "allow", &tracked);
+}
+
+#[test]
+fn stashes_are_guarded_only_when_there_are_some() {
+    let commands = ["git stash drop", "git stash clear"];
+    assert_all(&busy_project(), "discard-work", &commands);
+    let world = clean_project();
+    world.write("src/app.js", "modified\n");
+    assert_all(&world, "discard-work", &["git stash && git stash drop"]);
+    assert_all(&world, "allow", &commands);
+}
+
+#[test]
+fn a_command_is_judged_in_the_worktree_where_it_runs() {
+    let world = busy_project();
+    world.git(&["worktree", "add", "../trunk", "main"]);
+    assert_all(&world, "feature-force-push", &["git push -f", "(cd ../trunk); git push -f"]);
+    assert_all(&world, "protected-rewrite", &["git -C ../trunk push -f", "cd ../trunk && git push -f origin HEAD"]);
+    assert_all(&world, "allow", &["git -C ../trunk reset --hard"]);
+
+    let trunk = world.root.join("trunk");
+    assert_eq!(outcome(&explain_in(&world, &trunk.join("src"), "git push -f")), "protected-rewrite");
+    assert_eq!(outcome(&explain_in(&world, &trunk, "git -C ../project reset --hard")), "discard-work");
+}
+
+#[test]
+fn a_bare_push_is_judged_by_where_the_configuration_sends_it() {
+    let world = clean_project();
+    world.git(&["config", "branch.feature/x.remote", "origin"]);
+    world.git(&["config", "branch.feature/x.merge", "refs/heads/main"]);
+    for (default, expected) in
+        [("current", "feature-force-push"), ("upstream", "protected-rewrite"), ("matching", "protected-rewrite")]
+    {
+        world.git(&["config", "push.default", default]);
+        assert_all(&world, expected, &["git push -f"]);
+    }
+    world.git(&["config", "push.default", "current"]);
+    world.git(&["config", "remote.origin.push", "+HEAD:refs/heads/production"]);
+    assert_all(&world, "protected-rewrite", &["git push"]);
+}
+
+#[test]
+fn the_default_branch_of_the_remote_is_protected_beside_the_usual_names() {
+    let world = clean_project();
+    assert_all(&world, "feature-force-push", &["git push -f origin trunk", "git push -f origin fix/main-menu"]);
+    world.git(&["update-ref", "refs/remotes/origin/trunk", "HEAD"]);
+    world.git(&["symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/trunk"]);
+    for branch in ["trunk", "main", "master", "production", "prod"] {
+        let [forced, deleted, plain] = ["-f", "-d", ""].map(|flag| format!("git push {flag} origin {branch}"));
+        assert_all(&world, "protected-rewrite", &[&forced, &deleted]);
+        assert_all(&world, "protected-push", &[&plain]);
+    }
+}
