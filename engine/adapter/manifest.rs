@@ -159,7 +159,9 @@ impl Manifest {
     fn validate(&self) -> Result<()> {
         ensure!(is_adapter_id(&self.id), "`id` must be lowercase letters, digits and `-`");
         ensure!(crate::support::text::is_identifier(&self.executable), "`executable` must be a bare program name");
-        ensure!(!json::pretty(self).contains("\\u00"), "it must hold no control characters");
+        // Its text is shown when the user is asked for consent.
+        let shown = Manifest { probe: serde_json::Value::Null, ..self.clone() };
+        ensure!(!has_control_character(&json::to_value(&shown)), "it must hold no control characters");
         let is_scope = |name: &String| name == "global" || name == "local";
         ensure!(
             !self.scopes.is_empty() && self.scopes.iter().all(is_scope),
@@ -175,6 +177,16 @@ impl Manifest {
             "the root `{PROJECT_ROOT}` is built in; remove it from `roots`"
         );
         for (name, rule) in &self.roots {
+            for RootVariable { name: variable, .. } in &rule.variables {
+                // The adapter is told where its roots are, and so learns the value.
+                let names_a_place = ["HOME", "DIR", "DIRECTORY", "PATH", "ROOT", "CONFIG"]
+                    .iter()
+                    .any(|ending| variable.ends_with(ending));
+                ensure!(
+                    names_a_place,
+                    "the variable {variable} must end in HOME, DIR, DIRECTORY, PATH, ROOT or CONFIG to move a root"
+                );
+            }
             let appends_are_plain = rule
                 .variables
                 .iter()
@@ -187,7 +199,11 @@ impl Manifest {
         for (list, grants) in
             [("reads", &self.reads), ("writes", &self.writes), ("removes", &self.removes), ("shares", &self.shares)]
         {
-            for Grant { root, path, .. } in grants.iter() {
+            for Grant { root, path, keys } in grants.iter() {
+                ensure!(
+                    keys.is_none() || matches!(list, "reads" | "shares"),
+                    "`{list}` cannot name keys; it covers whole files"
+                );
                 ensure!(
                     root == PROJECT_ROOT || self.roots.contains_key(root),
                     "`{list}` has `{root}:{path}`; write `ROOT:PATH` with a declared root"
@@ -212,6 +228,13 @@ impl Scope {
             Scope::Local => "local",
         }
     }
+}
+
+fn has_control_character(value: &serde_json::Value) -> bool {
+    let in_member = |(key, value): (&String, _)| key.contains(char::is_control) || has_control_character(value);
+    json::text(value).contains(char::is_control)
+        || json::elements(value).iter().any(has_control_character)
+        || value.as_object().is_some_and(|members| members.iter().any(in_member))
 }
 
 pub fn is_adapter_id(id: &str) -> bool {

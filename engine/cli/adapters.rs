@@ -146,10 +146,12 @@ pub fn run(command: Command, context: &Context) -> Result<ExitCode> {
                 .with_context(|| format!("{} does not exist; check the path", manifest.display()))?;
             let attached =
                 Manifest::attach(&catalog::read_component(&file)?, crate::support::text::without_bom(&text).as_bytes());
-            disk::write_atomic(
-                &environment.absolute(&file),
-                &attached.with_context(|| format!("cannot attach {} to {}", manifest.display(), file.display()))?,
-            )?;
+            let attached =
+                attached.with_context(|| format!("cannot attach {} to {}", manifest.display(), file.display()))?;
+            let permissions = file.metadata()?.permissions();
+            disk::replace_with(&environment.absolute(&file), |new| {
+                new.set_permissions(permissions).and_then(|()| std::io::Write::write_all(new, &attached))
+            })?;
             context
                 .report(&json!({"attached": file}), |_| format!("Attached. Next: ubp adapters test {}", file.display()))
         }
@@ -205,11 +207,21 @@ fn describe(adapter: &Adapter, manifest: &Manifest, context: &Context) -> String
             adapter.digest
         ),
         list("It may read", places(&manifest.reads)),
+        list(
+            "It is told the directories in these variables",
+            manifest
+                .roots
+                .values()
+                .flat_map(|rule| &rule.variables)
+                .map(|variable| &variable.name)
+                .collect::<std::collections::BTreeSet<_>>(),
+        ),
         list("It may have written", places(&manifest.writes)),
         list("It may have an earlier install removed from", places(&manifest.removes)),
         list("When you delegate to it, it may run", [format!("{}, with flags of its choosing", manifest.executable)]),
         list("setting these variables", &manifest.variables),
         list("and handing that program", places(&manifest.shares)),
+        list("These new files of that program are not counted as its changes", &manifest.leaves),
         list("Options", labelled(&manifest.options)),
         list("What this host cannot do", labelled(&manifest.limits)),
     ]

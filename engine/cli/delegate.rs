@@ -138,7 +138,7 @@ fn start(run: Run, context: &Context) -> Result<Value> {
     }
     output::say(&format!("Started {} on {}.", delegation.id, json::text(&receipt["host"])));
     let result = wait(&delegation, Duration::MAX, context)?;
-    if result["failure_type"].is_null() && !json::elements(&result["changed_files"]).is_empty() {
+    if result["status"] != "failed" && !json::elements(&result["changed_files"]).is_empty() {
         output::say(&format!("To bring its changes in: ubp delegate apply {}", delegation.id));
     }
     Ok(result)

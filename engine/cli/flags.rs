@@ -15,6 +15,13 @@ pub fn translate(arguments: &[OsString]) -> Result<Vec<OsString>> {
     let (doctor, uninstall) = (has(&["-d", "--doctor"]), has(&["-u", "--uninstall"]));
     ensure!(!(doctor && uninstall), "--doctor and --uninstall exclude each other; give one");
     ensure!(doctor || !has(&["--json"]), "in this form --json needs --doctor");
+    let lacks_value = |pair: &[OsString]| {
+        (pair[0] == "-c" || pair[0] == "--config-dir") && pair[1].as_encoded_bytes().starts_with(b"-")
+    };
+    ensure!(
+        !arguments.windows(2).any(lacks_value),
+        "--config-dir needs a directory; write ./-name for one that starts with a dash"
+    );
     let mut translated: Vec<OsString> = vec![
         "ubp".into(),
         if doctor {

@@ -91,7 +91,8 @@ pub fn uninstall(change: &Change, context: &Context) -> Result<ExitCode> {
     if !change.dry_run {
         selection.states(environment).iter().try_for_each(install::tidy)?;
         for site in selection
-            .existing(true, environment)?
+            .existing(true, environment)
+            .unwrap_or_default()
             .iter()
             .filter(|site| site.scope == Scope::Local && site.is_installed())
         {
@@ -163,6 +164,11 @@ fn describe(site: &Site, outcome: &Outcome, done: &str, dry_run: bool) -> String
     }
     text +=
         &directories.iter().map(|kept| format!("  Set aside, as it may hold your edits: {kept}\n")).collect::<String>();
+    text += &outcome
+        .left
+        .iter()
+        .map(|left| format!("  Files that you added stay in {}\n", left.display()))
+        .collect::<String>();
     if !dry_run && (done == "installed" || outcome.took_over) {
         text += &outcome
             .steps

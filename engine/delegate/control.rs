@@ -33,7 +33,12 @@ impl Delegation {
 
     /// The result, or else a status object.
     pub fn status(&self, environment: &Environment) -> Result<Value> {
-        ensure!(self.directory.is_dir(), "there is no delegation at {}; check the id", self.directory.display());
+        if !self.directory.is_dir() {
+            let kept = Git::open(&environment.directory)
+                .and_then(|git| work::kept_result(&work::find(&git, &work::saved_ref(&self.id))?));
+            return kept
+                .with_context(|| format!("there is no delegation at {}; check the id", self.directory.display()));
+        }
         if let Some(result) = self.outcome(environment)? {
             return Ok(result);
         }
@@ -41,6 +46,10 @@ impl Delegation {
         let status = [(CANCEL_REQUEST, "cancelling"), (LOCK, "running"), (RECEIPT, "stalled")]
             .into_iter()
             .find(|(name, _)| self.file(name).exists());
+        // The supervisor may have finished since the first look.
+        if let Some(result) = self.result()? {
+            return Ok(result);
+        }
         Ok(json!({
             "$schema": "ultra-delegation-status-v1", "status": status.map_or("not_started", |(_, status)| status), "delegation_id": self.id,
             "worker_pid": receipt.as_ref().map(|receipt| &receipt["worker_pid"]), "result_file": self.file(RESULT), "repair": receipt.map(|_| self.cancel_command()),
@@ -85,15 +94,14 @@ impl Delegation {
     pub fn apply(&self, project: &Project, environment: &Environment) -> Result<Value> {
         let (git, id) = (Git::require(&project.root)?.for_writing()?, &self.id);
         let saved = work::find(&git, &work::saved_ref(id));
-        let kept_result = saved.as_ref().and_then(|commit| {
-            json::parse::<Value>(commit.message_raw_sloppy().to_string().split_once("\n\n")?.1).ok()
-        });
+        let kept_result = saved.as_ref().and_then(work::kept_result);
         let result = kept_result
             .or(self.outcome(environment)?)
             .with_context(|| format!("`{id}` has no result; check the id, or use `ubp delegate wait {id}`"))?;
-        if let Some(kind) = result["failure_type"].as_str() {
+        if result["status"] == "failed" {
+            let kind = result["failure_type"].as_str().unwrap_or("by its own account");
             bail!(
-                "`{id}` failed its checks ({kind}), so nothing is applied; any changes are in `git show {}`",
+                "`{id}` failed ({kind}), so nothing is applied; any changes are in `git show {}`",
                 work::saved_ref(id)
             );
         }
@@ -106,6 +114,10 @@ impl Delegation {
             ]))?)?;
             patch.rewind()?;
             let applied = git::output_of(git.command(&["apply", "--whitespace=nowarn"]).stdin(patch));
+            ensure!(
+                applied.is_ok() || work::find(&git, &work::applied_ref(id)).is_none(),
+                "`{id}` is already applied, so nothing was changed"
+            );
             applied.with_context(|| format!("nothing was changed, because the work conflicts with this checkout; commit your own edits and use `git cherry-pick -n {}`", work::saved_ref(id)))?;
             work::set_ref(&git, &work::applied_ref(id), commit.id)?;
         }
@@ -119,7 +131,10 @@ impl Delegation {
         let worktree = project.root.join(WORKTREES).join(id);
         let is_by_convention = self.directory == Delegation::named(project, id)?.directory;
         ensure!(
-            spec.is_some() || saved.is_some() || is_by_convention && self.directory.is_dir(),
+            spec.is_some()
+                || saved.is_some()
+                || git.repository.prepare_remove_worktree(&worktree).is_ok()
+                || is_by_convention && self.directory.is_dir(),
             "there is no delegation `{id}`; check the id"
         );
         ensure!(

@@ -75,6 +75,8 @@ impl<'a> Launcher<'a> {
         let notice = (!left_out.is_empty())
             .then(|| format!("Uncommitted work is not in the worker's worktree: {}", text::some_of(&left_out, 5)));
 
+        // Deleting `.runtime` leaves a worktree of this name registered.
+        super::control::remove_worktree(&self.git, &worktree)?;
         self.project.make_directory(DELEGATIONS)?;
         std::fs::create_dir(&delegation.directory).with_context(|| used(&delegation))?;
         let envelope = Envelope {
@@ -172,6 +174,7 @@ impl<'a> Launcher<'a> {
             output_schema: Input { path: delegation.file(SCHEMA), digest: text::sha256(&schema) },
             base_head,
             unseen: work::unseen(&worktree, &differences),
+            checkout: (self.git.top.clone(), work::uncommitted(&self.git)?),
             leaves: self.worker.manifest.leaves.clone(),
             started_at: text::now(),
             timeout_ms: self.timeout.as_millis().max(1) as u64,

@@ -11,7 +11,7 @@ mod worker;
 
 pub use worker::Host;
 
-use crate::project::Project;
+use crate::project::{Found, Project};
 use crate::support::{disk, json, text};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -51,6 +51,8 @@ struct Spec {
     /// The stamps of what Git's status would not show changing: ignored files, and the link to the repository.
     unseen: BTreeMap<String, u64>,
     leaves: Vec<String>,
+    /// The main checkout, and the stamps of its uncommitted files.
+    checkout: (PathBuf, BTreeMap<String, u64>),
     started_at: String,
     timeout_ms: u64,
 }
@@ -94,7 +96,20 @@ impl Delegation {
     }
 
     fn spec(&self) -> Result<Option<Spec>> {
-        json::read_file(&self.file(SPEC))
+        let spec: Option<Spec> = json::read_file(&self.file(SPEC))?;
+        // A cloned project could hold a spec that points at another of the user's repositories.
+        let top = Found::from(&self.directory).map(|(Found::Inside(root) | Found::Beside(root))| root);
+        let is_inside = |spec: &Spec| {
+            top.as_ref().is_some_and(|top| {
+                disk::relative(&disk::resolve(&spec.bounds.worktree), top).is_some_and(|path| !path.is_empty())
+            })
+        };
+        ensure!(
+            spec.as_ref().is_none_or(is_inside),
+            "{} names a worktree outside this project; delete it",
+            self.file(SPEC).display()
+        );
+        Ok(spec)
     }
 
     fn result(&self) -> Result<Option<Value>> {

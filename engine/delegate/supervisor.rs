@@ -121,7 +121,7 @@ fn judge(message: &str, spec: &Spec, changed: &[String], final_head: Option<&str
         )
     };
     let object = answer::extract(message, answer::SCHEMA_NAME).ok_or_else(no_answer)?;
-    let answer = Answer::validated(object)
+    let mut answer = Answer::validated(object)
         .map_err(|error| ("invalid_result", format!("The worker's answer is invalid: {error}")))?;
     let outside: Vec<&String> =
         changed.iter().filter(|path| !spec.bounds.allows(path) || !spec.bounds.allows_target_of(path)).collect();
@@ -142,6 +142,13 @@ fn judge(message: &str, spec: &Spec, changed: &[String], final_head: Option<&str
             ),
         ))
     } else {
+        let elsewhere = work::changed_in_checkout(spec);
+        answer.residual_risks.extend((!elsewhere.is_empty()).then(|| {
+            format!(
+                "These changed in the main checkout during the run; check them unless that was you: {}.",
+                text::some_of(&elsewhere, 10)
+            )
+        }));
         Ok(answer)
     }
 }

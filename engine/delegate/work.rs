@@ -25,8 +25,11 @@ pub fn open(worktree: &Path) -> Result<Git> {
     .for_writing()
 }
 
-/// The stamps of the ignored files and of the link to the repository.
+/// The stamps of the ignored files and of everything called `.git`, the link to the repository included.
 pub fn unseen(git: &Git, differences: &BTreeMap<String, Difference>) -> BTreeMap<String, u64> {
+    // Git's own walk passes over everything called `.git`.
+    let everything = walkdir::WalkDir::new(&git.top).into_iter().flatten();
+    let git_directories = everything.filter(|entry| entry.file_name() == ".git").map(|entry| entry.path().to_owned());
     let ignored = differences
         .iter()
         .filter(|(_, kind)| **kind == Difference::Ignored)
@@ -35,7 +38,7 @@ pub fn unseen(git: &Git, differences: &BTreeMap<String, Difference>) -> BTreeMap
         .flatten()
         .filter(|entry| !entry.file_type().is_dir())
         .map(|entry| entry.path().to_owned())
-        .chain([git.top.join(".git")]);
+        .chain(git_directories);
     files.filter_map(|path| Some((disk::relative(&path, &git.top)?, disk::stamp(&path)))).collect()
 }
 
@@ -56,6 +59,20 @@ pub fn changed_files(git: &Git, spec: &Spec) -> Result<Vec<String>> {
         .collect::<std::collections::BTreeSet<_>>()
         .into_iter()
         .collect())
+}
+
+pub fn uncommitted(git: &Git) -> Result<BTreeMap<String, u64>> {
+    Ok(git.status()?.into_keys().map(|path| (path.clone(), disk::stamp(&git.top.join(path)))).collect())
+}
+
+/// The files of the main checkout that changed during the run. Usually that is the owner at work.
+pub fn changed_in_checkout(spec: &Spec) -> Vec<String> {
+    let (top, before) = &spec.checkout;
+    let now = Git::open(top).and_then(|git| uncommitted(&git).ok()).unwrap_or_default();
+    now.into_iter()
+        .filter(|(path, stamp)| before.get(path) != Some(stamp) && !path.contains(".ultra/"))
+        .map(|(path, _)| path)
+        .collect()
 }
 
 /// The base's tree with the changed files as they now are.
@@ -86,6 +103,11 @@ pub fn save(git: &Git, spec: &Spec, changed: &[String], id: &str, result: &str) 
         extra_headers: vec![],
     };
     set_ref(git, &saved_ref(id), git.repository.write_object(&commit)?.detach())
+}
+
+/// The result that [`save`] put in a commit's message.
+pub fn kept_result(commit: &gix::Commit) -> Option<serde_json::Value> {
+    serde_json::from_str(commit.message_raw_sloppy().to_string().split_once("\n\n")?.1).ok()
 }
 
 pub fn set_ref(git: &Git, name: &str, commit: ObjectId) -> Result<()> {

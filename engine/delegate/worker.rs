@@ -182,9 +182,15 @@ impl Worker {
         })
     }
 
-    /// The shared path, if it exists.
+    /// The shared path, if it exists and is shared whole.
     fn share(&self, share: &Share, roots: &Roots, scratch: &Path) -> Result<Option<PathBuf>> {
         let path = roots.path(&share.at)?;
+        let is_keyed = self.manifest.shares.find(&share.at).is_some_and(|grant| grant.keys.is_some());
+        ensure!(
+            !is_keyed || !share.writable,
+            "the adapter `{}` was refused: some keys of a file cannot be shared for writing",
+            self.manifest.id
+        );
         if share.writable && share.link.is_none() {
             fs::create_dir_all(&path)?;
         }
@@ -203,6 +209,7 @@ impl Worker {
                 let mut document = json::read_file(&path)?.unwrap_or_default();
                 grant.restrict(&mut document);
                 disk::write_atomic(&link, json::pretty(&document).as_bytes())?;
+                return Ok(None);
             }
             None => disk::symlink(&path, &link)?,
         }
@@ -248,6 +255,7 @@ impl Worker {
             Ok(Ended::Exited(status)) => match self.sandbox.parse(&ending)? {
                 Ok(message) if status.success() => Ok(message),
                 Ok(_) => Err(("process_exit", format!("{name} ended with {status}."))),
+                Err(_) if status.code().is_none() => Err(("process_exit", format!("{name} ended with {status}."))),
                 Err(cause) => Err((
                     if status.success() { "missing_result" } else { "process_exit" },
                     format!("{name} failed: {}", text::clip(&mask(&cause), 1000)),

@@ -88,7 +88,8 @@ pub fn decide(
             verdict.decision = Decision::Allow;
         } else if remember {
             // Without a writable state the denial still stands, and the variable still works.
-            let _ = approval::request(&environment.state, &verdict.digest, &project.root, &verdict.masked(command));
+            let _ =
+                approval::request(&environment.state, &verdict.digest, &project.root, &verdict.for_the_owner(command));
         }
     }
     verdict
@@ -111,6 +112,17 @@ pub fn unseen() -> String {
 }
 
 impl Verdict {
+    /// A command that could not be read may hold credentials that were not found.
+    fn for_the_owner(&self, command: &str) -> String {
+        match self.class {
+            Some(Class::TooComplex) => format!(
+                "(A command of {} bytes that could not be judged. Read it in the agent's transcript.)",
+                command.len()
+            ),
+            _ => self.masked(command),
+        }
+    }
+
     fn masked(&self, text: &str) -> String {
         secrets::mask(
             &self.credentials.iter().fold(text.to_owned(), |text, credential| text.replace(credential, "[masked]")),

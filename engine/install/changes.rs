@@ -36,6 +36,8 @@ pub struct Changes {
     pub actions: Vec<Action>,
     /// None after an uninstall.
     pub claim: Option<Claim>,
+    /// Directories that lose our files and keep the user's.
+    pub left: Vec<PathBuf>,
     /// Directories that we did not make but that go when they are empty.
     pub inherited: Vec<PathBuf>,
     took_over: bool,
@@ -45,6 +47,7 @@ impl Changes {
     /// From what `receipt` claims to what `plan` wants. The receipt learns how to undo the new edits.
     pub fn between(site: &Site, receipt: &mut Receipt, plan: Option<&InstallPlan>) -> Result<Changes> {
         let mut changes = Changes::default();
+        let is_clone = !receipt.claims.is_empty() && !site.receipt_path().exists();
         let for_takeover = match (plan, site.adapter()) {
             (None, Ok((adapter, manifest))) if receipt.claims.is_empty() && manifest.supports(site.scope) => {
                 Some(plan::request(site, &Sandbox::load(adapter, &site.state)?, &[])?)
@@ -82,12 +85,16 @@ impl Changes {
         for at in old_trees.into_iter().filter(|at| !trees.iter().any(|tree| tree.at == **at)) {
             owned::tree(site, &receipt.claims, at, &[], &mut changes)?;
         }
-        if plan.is_none() && receipt::project_copy(site).is_some() && !site.receipt_path().exists() {
-            // In a clone, Git made these directories for our files.
-            let ancestors = changes.actions.iter().flat_map(|action| action.path.ancestors().skip(1));
-            changes.inherited.extend(
-                ancestors.filter(|path| path.starts_with(site.anchor()) && *path != site.anchor()).map(Path::to_owned),
-            );
+        if is_clone {
+            // Git made these directories for our files.
+            let places = receipt.claims.iter().flat_map(|claim| {
+                claim.trees.iter().map(|tree| &tree.at).chain(claim.files.iter().map(|file| &file.at))
+            });
+            for path in places.filter_map(|at| site.roots.path(at).ok()) {
+                changes
+                    .inherited
+                    .extend(path.ancestors().take_while(|directory| *directory != site.anchor()).map(Path::to_owned));
+            }
         }
         changes.claim = claim;
         Ok(changes)
@@ -118,7 +125,8 @@ impl Changes {
             let undo = receipt.undo.entry(at.to_string()).or_default();
             let mut file = SharedFile::new(before.clone(), undo);
             file.converge(&old, &new, seed).with_context(|| format!("{} was left untouched", path.display()))?;
-            let (after, edits, displaced) = file.finish();
+            let (mut after, edits, displaced) = file.finish();
+            after.take_if(|text| text.is_empty() && !edits.is_empty() && self.inherited.contains(&path));
             self.actions.extend(edits.into_iter().map(|(verb, entry)| Action {
                 verb,
                 path: path.clone(),
@@ -152,7 +160,7 @@ impl Changes {
 
     pub fn into_outcome(self) -> Outcome {
         let kept = self.kept.into_iter().map(|(path, _)| path).collect();
-        Outcome { actions: self.actions, kept, took_over: self.took_over, ..Outcome::default() }
+        Outcome { actions: self.actions, kept, left: self.left, took_over: self.took_over, ..Outcome::default() }
     }
 }
 

@@ -2,9 +2,9 @@
 
 use super::receipt::{Claim, Receipt};
 use super::state_lock::is_same_program;
-use super::{Site, entries, plan};
+use super::{Site, entries, plan, takeover};
+use crate::adapter::Sandbox;
 use crate::adapter::layout::Scope;
-use crate::adapter::{Location, Sandbox, parse_config};
 use crate::hook::{self, failures};
 use crate::support::environment::Environment;
 use crate::support::{disk, text};
@@ -65,11 +65,13 @@ pub fn examine_fully(site: &Site, environment: &Environment) -> Report {
     examine(site, |report| {
         let Some(receipt) = check_install(site, environment, report)? else { return Ok(()) };
         let (adapter, manifest) = site.adapter()?;
-        for finding in Sandbox::load(adapter, &site.state)?.inspect(
-            manifest,
-            &site.roots,
-            &plan::target(site, &receipt.options),
-        )? {
+        let sandbox = Sandbox::load(adapter, &site.state)?;
+        if takeover::claim(site, &plan::request(site, &sandbox, &receipt.options)?, &mut receipt.clone(), &mut vec![])?
+        {
+            let message = "A copy from ultra-builder-pro-cli is installed too, so skills and hooks act twice.".into();
+            report.add(Health::NeedsAction, "earlier-install", message, site.command("install"));
+        }
+        for finding in sandbox.inspect(manifest, &site.roots, &plan::target(site, &receipt.options))? {
             report.add(Health::NeedsAction, &finding.code, finding.message, finding.fix);
         }
         check_path(site, environment, report);
@@ -89,6 +91,11 @@ pub fn examine_fully(site: &Site, environment: &Environment) -> Report {
                 message,
                 format!("ubp doctor --host {} --global", site.host),
             );
+            let global =
+                examine_fully(&Site::new(adapter.clone(), Scope::Global, site.anchor(), environment)?, environment);
+            for Issue { code, message, fix } in global.issues {
+                report.add(global.status, &code, format!("In the global install: {message}"), fix);
+            }
         } else if let Err(error) = self_test(site, environment) {
             report.add(
                 Health::Broken,
@@ -218,26 +225,16 @@ fn check_claim(site: &Site, claim: &Claim, report: &mut Report) -> Result<()> {
 }
 
 fn check_entries(site: &Site, claim: &Claim, report: &mut Report) -> Result<()> {
-    let mut by_file: Vec<(&Location, Vec<String>, Vec<String>)> = vec![];
-    for claimed in &claim.entries {
-        let entry = &claimed.entry;
-        let path = site.roots.path(&entry.file)?;
-        let document = anyhow::Context::context(
-            parse_config(&disk::read_text(&path)?.unwrap_or_default(), entry.format),
-            path.display().to_string(),
-        )?;
-        if by_file.last().is_none_or(|last| *last.0 != entry.file) {
-            by_file.push((&entry.file, vec![], vec![]));
+    for claims in claim.entries.chunk_by(|left, right| left.entry.file == right.entry.file) {
+        let (mut missing, mut edited) = (vec![], vec![]);
+        for claimed in claims {
+            match entries::present(site, &claimed.entry)? {
+                None => missing.push(entries::name(&claimed.entry)),
+                value if value != claimed.value => edited.push(entries::name(&claimed.entry)),
+                Some(_) => {}
+            }
         }
-        let Some((_, missing, edited)) = by_file.last_mut() else { continue };
-        match entries::find(&document, entry) {
-            None => missing.push(entries::name(entry)),
-            Some((_, value)) if Some(value) != claimed.value.as_ref() => edited.push(entries::name(entry)),
-            Some(_) => {}
-        }
-    }
-    for (file, missing, edited) in by_file {
-        let path = site.roots.path(file)?;
+        let path = site.roots.path(&claims[0].entry.file)?;
         if !missing.is_empty() {
             report.add(
                 Health::Broken,

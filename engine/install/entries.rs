@@ -5,8 +5,8 @@ use super::toml_entries;
 use crate::adapter::layout::{Entry, Selector};
 use crate::adapter::{Format, parse_config};
 use crate::support::json_edit::{self, Step};
-use crate::support::text;
-use anyhow::{Result, bail, ensure};
+use crate::support::{disk, text};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
 pub struct SharedFile<'a> {
@@ -20,7 +20,7 @@ pub struct SharedFile<'a> {
 }
 
 /// The step from `entry`'s container to it, and its value.
-pub fn find<'e, 'd>(document: &'d Value, entry: &'e Entry) -> Option<(Step<'e>, &'d Value)> {
+fn find<'e, 'd>(document: &'d Value, entry: &'e Entry) -> Option<(Step<'e>, &'d Value)> {
     let parent = container(document, &entry.parent)?;
     match &entry.selector {
         Selector::Member(name) => Some((Step::Key(name), parent.get(name)?)),
@@ -31,6 +31,14 @@ pub fn find<'e, 'd>(document: &'d Value, entry: &'e Entry) -> Option<(Step<'e>, 
             Some((Step::Index(index), &parent[index]))
         }
     }
+}
+
+/// The entry's value in the site's file, if it is there.
+pub fn present(site: &super::Site, entry: &Entry) -> Result<Option<Value>> {
+    let path = site.roots.path(&entry.file)?;
+    let document = parse_config(&disk::read_text(&path)?.unwrap_or_default(), entry.format)
+        .with_context(|| path.display().to_string())?;
+    Ok(find(&document, entry).map(|(_, value)| value.clone()))
 }
 
 fn container<'d>(document: &'d Value, keys: &[String]) -> Option<&'d Value> {
@@ -165,8 +173,11 @@ impl<'a> SharedFile<'a> {
         self.remove_child(entry.format, &entry.parent, step)?;
         for depth in (1..=entry.parent.len()).rev() {
             let keys = &entry.parent[..depth];
-            if container(&parse_config(self.text(), entry.format)?, keys).is_some_and(is_empty) {
-                if self.undo.disposable {
+            let left = parse_config(self.text(), entry.format)?;
+            let has_no_comment =
+                || entry.format == Format::Toml || json_edit::is_blank(self.text(), &steps(keys, None));
+            if container(&left, keys).is_some_and(is_empty) && has_no_comment() {
+                if self.undo.disposable && super::takeover::is_bare_registry(&left) {
                     self.text = None;
                 } else if self.undo.created.iter().any(|created| created == keys) {
                     self.remove_child(entry.format, &keys[..depth - 1], Step::Key(&keys[depth - 1]))?;

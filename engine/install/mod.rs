@@ -21,7 +21,7 @@ mod transaction;
 pub use changes::Action;
 pub use site::{Selection, Site};
 
-use crate::adapter::Sandbox;
+use crate::adapter::{Adapter, Sandbox};
 use crate::support::environment::{Environment, State};
 use anyhow::Result;
 use changes::Changes;
@@ -37,6 +37,8 @@ pub struct Outcome {
     pub actions: Vec<Action>,
     /// Where the user's edited files were set aside.
     pub kept: Vec<PathBuf>,
+    /// Directories that stay for the files which the user added.
+    pub left: Vec<PathBuf>,
     /// Whether an earlier installer's copy was replaced.
     pub took_over: bool,
     pub steps: Vec<String>,
@@ -90,6 +92,14 @@ pub fn uninstall(site: &Site, dry_run: bool, environment: &Environment) -> Resul
     StateLock::hold(&site.state, |lock| {
         let (receipt, changes) = prepare()?;
         Transaction::new(site, lock, environment).apply(receipt, &changes)?;
+        // A confined install has its own copy of an added adapter.
+        if let Some(copy) = Adapter::find(&site.state, &site.host)
+            .ok()
+            .filter(|copy| site.state != environment.state && !copy.is_built_in())
+        {
+            copy.remove_from(&site.state)?;
+            lock.will_make([crate::support::disk::resolve(&site.state.adapters())])?;
+        }
         Ok(changes.into_outcome())
     })
 }

@@ -90,6 +90,7 @@ pub fn tree(site: &Site, claims: &[Claim], at: &Location, wanted: &[File], chang
         if !site.roots.path(at)?.is_symlink() && !site.receipt_path().exists() && !claimed.is_empty() {
             changes.inherited.push(path.clone());
         }
+        changes.left.extend((wanted.is_empty() && !carried.is_empty()).then(|| path.clone()));
         changes.steps.push(Step::Tree { path, written, carried });
     }
     Ok(())

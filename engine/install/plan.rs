@@ -8,6 +8,7 @@ use crate::support::environment::State;
 use crate::support::{disk, text::shell_quote};
 use anyhow::{Context, Result, ensure};
 use std::collections::BTreeSet;
+use std::path::Path;
 
 pub const PLUGIN: &str = "ultra-builder-pro";
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -86,7 +87,14 @@ pub fn check_granted(site: &Site, at: &Location, grants: &[&Grants]) -> Result<(
         .map(|own| state.join(own))
         .any(|own| path.starts_with(&own) || own.starts_with(&path));
     ensure!(!is_ours, "`{at}` is in ubp's own state");
-    ensure!(!at.path.split('/').any(|part| part.eq_ignore_ascii_case(".git")), "`{at}` is in Git's directory");
+    let is_git = |path: &Path| path.iter().any(|part| part.eq_ignore_ascii_case(".git"));
+    ensure!(!is_git(at.path.as_ref()), "`{at}` is in Git's directory");
+    if site.scope == Scope::Local {
+        // A cloned project chooses its links, so one may move our files but not pass others off as ours.
+        let inside = path.strip_prefix(disk::resolve(site.anchor())).unwrap_or(&path);
+        let is_renamed = inside.file_name() != Path::new(&at.path).file_name();
+        ensure!(!is_git(inside) && !is_renamed, "{} is a link to {}; replace the link", at.path, inside.display());
+    }
     Ok(())
 }
 

@@ -27,6 +27,9 @@ pub struct Receipt {
     pub unfinished: Option<Vec<PathBuf>>,
     /// By shared file, as `root:path`.
     pub undo: BTreeMap<String, Undo>,
+    /// As the project's copy has it, which a teammate's install leaves alone.
+    #[serde(skip)]
+    committed_undo: Option<BTreeMap<String, Undo>>,
 }
 
 /// What one run wrote.
@@ -95,6 +98,7 @@ impl Receipt {
             claims: vec![],
             unfinished: None,
             undo: BTreeMap::new(),
+            committed_undo: None,
         }))
     }
 
@@ -103,7 +107,7 @@ impl Receipt {
         let mut receipt = Receipt::stored(site)?;
         let Some(at) = project_copy(site) else { return Ok(receipt) };
         let path = site.roots.path(&at)?;
-        let Some(ProjectCopy { options, mut claim, undo, .. }) = read(&path)? else { return Ok(receipt) };
+        let Some(ProjectCopy { options, mut claim, mut undo, .. }) = read(&path)? else { return Ok(receipt) };
         // Anyone may have written this file, so it gets no more than the adapter is granted.
         let (_, manifest) = site.adapter()?;
         let trees = claim.trees.iter().map(|tree| &tree.at);
@@ -114,9 +118,25 @@ impl Receipt {
             plan::check_granted(site, at, &[&manifest.writes])
                 .with_context(|| format!("{} was refused; delete it and install again", path.display()))?;
         }
+        // Nor can it pass the user's own entries off as ours.
+        let is_ours = |text: String| text.contains(plan::PLUGIN) || text.contains("--host");
+        claim.entries.retain(|claim| {
+            claim.value.as_ref().is_some_and(|value| is_ours(format!("{value}{}", super::entries::name(&claim.entry))))
+        });
+        undo.values_mut().for_each(|undo| undo.disposable = false);
         claim.files.push(FileClaim { at, sha256: text::sha256(disk::read(&path)?.unwrap_or_default()) });
-        (receipt.options, receipt.undo) =
-            if receipt.claims.is_empty() { (options, undo) } else { (receipt.options, receipt.undo) };
+        if receipt.claims.is_empty() {
+            // A shared file that Git ignores is the teammate's own, and the author's undo does not fit it.
+            let is_registered = |file: &String| {
+                claim.entries.iter().any(|claim| {
+                    claim.entry.file.to_string() == *file
+                        && super::entries::present(site, &claim.entry).is_ok_and(|value| value.is_some())
+                })
+            };
+            receipt.undo = undo.clone().into_iter().filter(|(file, _)| is_registered(file)).collect();
+            receipt.options = options;
+        }
+        receipt.committed_undo = Some(undo);
         if !receipt.claims.contains(&claim) {
             receipt.claims.push(claim);
         }
@@ -134,7 +154,7 @@ impl Receipt {
         undo.retain(|file, _| {
             claim.iter().flat_map(|claim| &claim.entries).any(|claim| claim.entry.file.to_string() == *file)
         });
-        Receipt { claims: claim.into_iter().collect(), unfinished: None, undo, ..self.clone() }
+        Receipt { claims: claim.into_iter().collect(), unfinished: None, undo, committed_undo: None, ..self.clone() }
     }
 
     pub fn project_copy_text(&self, claim: &Claim) -> String {
@@ -142,7 +162,7 @@ impl Receipt {
             format: FORMAT,
             options: self.options.clone(),
             claim: claim.clone(),
-            undo: self.finished(Some(claim.clone())).undo,
+            undo: self.committed_undo.clone().unwrap_or_else(|| self.finished(Some(claim.clone())).undo),
         })
     }
 
@@ -179,7 +199,7 @@ pub fn all(state: &State) -> Result<Vec<Receipt>> {
     paths(state).iter().filter_map(|path| read(path).transpose()).collect()
 }
 
-fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     let damaged = || format!("the receipt {} is damaged; delete it and install again", path.display());
     let Some(document) = json::read_file::<Value>(path).with_context(damaged)? else { return Ok(None) };
     let format = document["format"].as_u64().with_context(damaged)?;

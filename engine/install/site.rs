@@ -21,6 +21,8 @@ pub struct Site {
     /// Missing when only a receipt is left, with the reason.
     adapter: Result<(Adapter, Manifest), String>,
     is_confined: bool,
+    /// What a command line needs in front to mean this install from the present directory and environment.
+    reach: String,
 }
 
 /// The command line's choice of hosts and place.
@@ -43,6 +45,7 @@ impl Site {
             state: environment.state.clone(),
             adapter: Ok((adapter, manifest)),
             is_confined: false,
+            reach: String::new(),
         })
     }
 
@@ -56,6 +59,7 @@ impl Site {
             state,
             adapter: Ok((adapter, manifest)),
             is_confined: true,
+            reach: String::new(),
         })
     }
 
@@ -68,14 +72,33 @@ impl Site {
         if receipt.scope == Scope::Global {
             roots.set(PROJECT_ROOT, &environment.directory);
         }
-        Site {
+        let is_confined = *state != environment.state;
+        let site = Site {
             host: receipt.host,
             scope: receipt.scope,
             roots,
             state: state.clone(),
             adapter,
-            is_confined: *state != environment.state,
+            is_confined,
+            reach: String::new(),
+        };
+        Site { reach: site.reach_from(environment).unwrap_or_default(), ..site }
+    }
+
+    fn reach_from(&self, environment: &Environment) -> Option<String> {
+        let quoted = |path: &Path| text::shell_quote(&path.to_string_lossy());
+        if self.scope == Scope::Local {
+            return (self.anchor() != environment.directory).then(|| format!("cd {} && ", quoted(self.anchor())));
         }
+        let (_, manifest) = self.adapter().ok().filter(|_| !self.is_confined)?;
+        (Roots::of_host(manifest, environment, &environment.directory).get(CONFIG_ROOT).ok()? != self.anchor())
+            .then_some(())?;
+        let variable = manifest.roots[CONFIG_ROOT].variables.first()?;
+        Some(format!(
+            "{}={} ",
+            variable.name,
+            quoted(self.anchor().ancestors().nth(Path::new(&variable.append).iter().count())?)
+        ))
     }
 
     pub fn adapter(&self) -> Result<(&Adapter, &Manifest)> {
@@ -98,7 +121,7 @@ impl Site {
             _ if self.is_confined => format!("--config-dir {}", text::shell_quote(&self.anchor().to_string_lossy())),
             scope => format!("--{}", scope.name()),
         };
-        format!("ubp {verb} --host {} {place}", self.host)
+        format!("{}ubp {verb} --host {} {place}", self.reach, self.host)
     }
 
     /// Whether the host also has a global install, whose hooks then serve this project.
@@ -152,7 +175,31 @@ impl Selection {
         let named = self.named(environment);
         let mut sites = vec![];
         for state in self.states(environment) {
-            sites.extend(receipt::all(&state)?.into_iter().map(|receipt| Site::recorded(receipt, &state, environment)));
+            for path in receipt::paths(&state) {
+                match receipt::read(&path) {
+                    Ok(receipt) => sites.extend(receipt.map(|receipt| Site::recorded(receipt, &state, environment))),
+                    // The site that the file is named for meets the same error by itself, without stopping the others.
+                    Err(error) => {
+                        let host = disk::file_name(&path).rsplitn(3, '-').last().unwrap_or_default();
+                        let here = [Scope::Global, Scope::Local]
+                            .into_iter()
+                            .filter_map(|scope| {
+                                Selection {
+                                    scope: Some(scope),
+                                    config_dir: self.config_dir.clone(),
+                                    ..Selection::default()
+                                }
+                                .site(host, 1, environment)
+                                .ok()
+                            })
+                            .find(|site| site.receipt_path() == path);
+                        if here.is_none() && (named.is_empty() || named.iter().any(|id| id == host)) {
+                            return Err(error);
+                        }
+                        sites.extend(here);
+                    }
+                }
+            }
         }
         if self.config_dir.is_none() {
             for id in catalog::ids(&environment.state) {

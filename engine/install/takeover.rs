@@ -12,7 +12,6 @@ use std::path::{Path, PathBuf};
 
 const MARKER: &str = ".ubp-managed";
 const PROVENANCE: &str = "provenance.json";
-const FILE_MARKER: &[u8] = b"// Managed by Ultra Builder Pro.";
 
 /// Adds the earlier install to `receipt`, and the directories it made to `inherited`. True if there is one.
 pub fn claim(site: &Site, plan: &InstallPlan, receipt: &mut Receipt, inherited: &mut Vec<PathBuf>) -> Result<bool> {
@@ -20,7 +19,7 @@ pub fn claim(site: &Site, plan: &InstallPlan, receipt: &mut Receipt, inherited: 
     let mut made_registry = false;
     for at in &plan.earlier_paths {
         let path = site.roots.path(at)?;
-        if path.is_file() && disk::read(&path)?.is_some_and(|content| content.starts_with(FILE_MARKER)) {
+        if path.is_file() && disk::read(&path)?.is_some_and(|content| is_marked(&content)) {
             claim.files.push(FileClaim { at: at.clone(), sha256: String::new() });
         } else if let Some(marker) = marker(&path) {
             claim.trees.push(tree_claim(at.clone(), &path, true)?);
@@ -39,9 +38,7 @@ pub fn claim(site: &Site, plan: &InstallPlan, receipt: &mut Receipt, inherited: 
         return Ok(false);
     }
     for entry in plan.earlier_entries.iter().chain(plan.edits.iter().map(|edit| &edit.entry)) {
-        let path = site.roots.path(&entry.file)?;
-        let document = disk::read_text(&path)?.and_then(|text| crate::adapter::parse_config(&text, entry.format).ok());
-        if document.is_some_and(|document| super::entries::find(&document, entry).is_some()) {
+        if super::entries::present(site, entry)?.is_some() {
             claim.entries.push(EntryClaim { entry: entry.clone(), value: None, placeholder: None });
             receipt.undo.entry(entry.file.to_string()).or_default().disposable |=
                 made_registry && entry.format == Format::Json;
@@ -49,6 +46,19 @@ pub fn claim(site: &Site, plan: &InstallPlan, receipt: &mut Receipt, inherited: 
     }
     receipt.claims.push(claim);
     Ok(true)
+}
+
+fn is_marked(content: &[u8]) -> bool {
+    content.starts_with(b"// Managed by Ultra Builder Pro.")
+        || String::from_utf8_lossy(content).contains("<!-- ultra-builder-pro:managed -->")
+}
+
+/// Whether a registry holds nothing but what that installer started one with.
+pub fn is_bare_registry(document: &Value) -> bool {
+    let is_skeleton = |(key, value): (&String, &Value)| {
+        matches!(&**key, "version" | "interface") || *value == "personal" || *value == serde_json::json!([])
+    };
+    document.as_object().is_some_and(|members| members.iter().all(is_skeleton))
 }
 
 fn marker(directory: &Path) -> Option<Value> {

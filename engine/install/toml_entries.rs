@@ -5,6 +5,7 @@ use crate::support::text::{self, BOM};
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 use serde_json::Value;
+use std::ops::Range;
 use toml_edit::{DocumentMut, Item, Table};
 
 pub fn insert(text: &str, path: &[Step], key: Option<&str>, value: &Value) -> Result<String> {
@@ -41,24 +42,78 @@ pub fn replace(text: &str, path: &[Step], value: &Value) -> Result<String> {
     })
 }
 
+/// Cuts the entry's own text out, so that comments and line ends around it stay as they are.
 pub fn remove(text: &str, path: &[Step]) -> Result<String> {
+    let body = text::without_bom(text);
+    let document = toml_edit::Document::parse(body)?;
     let (last, parent) = path.split_last().context("the whole document cannot be removed")?;
-    // The library counts the comments above an entry as part of it, but they may be the user's.
-    let mut comments = String::new();
-    let edited = edit(text, parent, |parent| {
-        let removed = match (parent, *last) {
-            (Item::ArrayOfTables(tables), Step::Index(index)) => Some(Item::Table(tables.remove(index))),
-            (Item::Value(toml_edit::Value::Array(array)), Step::Index(index)) => Some(Item::Value(array.remove(index))),
-            (parent, Step::Key(key)) => parent.as_table_like_mut().and_then(|table| table.remove(key)),
-            _ => None,
+    let table = parent.iter().try_fold(document.as_item(), child).context("the entry to edit is missing")?;
+    let item = child(table, last).context("the entry to edit is missing")?;
+    let mut cuts = vec![];
+    sections(item, body, &mut cuts);
+    if let Some(value) = item.as_value().and_then(toml_edit::Value::span) {
+        let key = if let Step::Key(key) = last {
+            table.as_table_like().and_then(|table| table.key(key)?.span())
+        } else {
+            None
         };
-        let prefix = removed.as_ref().and_then(Item::as_table).and_then(|table| table.decor().prefix()?.as_str());
-        comments = prefix.filter(|prefix| prefix.contains('#')).unwrap_or_default().into();
-        Ok(())
-    })?;
-    let cut = edited.bytes().zip(text.bytes()).take_while(|(after, before)| after == before).count();
-    let line_start = edited[..edited.floor_char_boundary(cut)].rfind('\n').map_or(0, |end| end + 1);
-    Ok([&edited[..line_start], &comments.replace('\n', text::newline(text)), &edited[line_start..]].concat())
+        let entry = key.map_or(value.start, |key| key.start)..value.end;
+        cuts.push(if table.is_value() { with_comma(body, entry) } else { lines(body, entry) });
+    }
+    cuts.sort_by_key(|cut| std::cmp::Reverse(cut.start));
+    let mut edited = body.to_owned();
+    for cut in cuts {
+        edited.replace_range(cut, "");
+    }
+    if !body.ends_with('\n') {
+        edited.truncate(without_line_end(&edited).len());
+    }
+    Ok(format!("{}{edited}", &text[..text.len() - body.len()]))
+}
+
+fn child<'a>(item: &'a Item, step: &Step) -> Option<&'a Item> {
+    match *step {
+        Step::Key(key) => item.get(key),
+        Step::Index(index) => item.get(index),
+    }
+}
+
+/// The lines of every `[section]` in `item`, each with the blank line above it.
+fn sections(item: &Item, text: &str, cuts: &mut Vec<Range<usize>>) {
+    for table in item.as_table().into_iter().chain(item.as_array_of_tables().into_iter().flatten()) {
+        let last_value = table.get_values().iter().filter_map(|(_, value)| value.span()).map(|span| span.end).max();
+        if let Some(header) = table.span().filter(|_| !table.is_implicit() || last_value.is_some()) {
+            let cut = lines(text, header.start..last_value.unwrap_or(header.end));
+            let above = without_line_end(&text[..cut.start]);
+            cuts.push(if above.ends_with('\n') { above.len() } else { cut.start }..cut.end);
+        }
+        table
+            .iter()
+            .filter(|(_, inner)| !inner.as_table().is_some_and(Table::is_dotted))
+            .for_each(|(_, inner)| sections(inner, text, cuts));
+    }
+}
+
+fn without_line_end(text: &str) -> &str {
+    text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(text)
+}
+
+/// The whole lines that `span` touches.
+fn lines(text: &str, span: Range<usize>) -> Range<usize> {
+    text[..span.start].rfind('\n').map_or(0, |end| end + 1)
+        ..text[span.end..].find('\n').map_or(text.len(), |end| span.end + end + 1)
+}
+
+/// An element of an array or inline table with one of its commas, or its whole line if it has that to itself.
+fn with_comma(text: &str, span: Range<usize>) -> Range<usize> {
+    let line = lines(text, span.clone());
+    let (before, after) = (text[line.start..span.start].trim_end(), text[span.end..line.end].trim_start());
+    match (before.strip_suffix(','), after.strip_prefix(',')) {
+        _ if before.is_empty() && matches!(after.trim_end(), "" | ",") => line,
+        (Some(kept), _) => line.start + kept.len()..span.end,
+        (None, Some(rest)) => span.start..line.end - rest.trim_start_matches(' ').len(),
+        (None, None) => span,
+    }
 }
 
 fn edit(text: &str, path: &[Step], change: impl FnOnce(&mut Item) -> Result<()>) -> Result<String> {

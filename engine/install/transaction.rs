@@ -25,6 +25,7 @@ impl<'a, 'lock> Transaction<'a, 'lock> {
         let stored = Receipt::stored(self.site)?;
         stored.unfinished.iter().flatten().try_for_each(|staging| disk::remove(staging))?;
         let finished = Receipt::finished(&receipt, changes.claim.clone());
+        self.lock.will_make(changes.inherited.iter().cloned())?;
         if changes.steps.is_empty() {
             return if finished == stored { Ok(()) } else { finished.save(self.site) };
         }
@@ -33,7 +34,7 @@ impl<'a, 'lock> Transaction<'a, 'lock> {
             Step::Tree { path, .. } => Some(path.as_path()),
             Step::File { path, .. } => path.parent(),
         });
-        self.lock.will_make(targets.flat_map(missing_directories).chain(changes.inherited.iter().cloned()))?;
+        self.lock.will_make(targets.flat_map(missing_directories))?;
         self.faults.point()?;
         let staged: Vec<PathBuf> =
             changes.steps.iter().enumerate().map(|(index, step)| self.staging(step).join(index.to_string())).collect();
@@ -43,7 +44,8 @@ impl<'a, 'lock> Transaction<'a, 'lock> {
         receipt.save(self.site)?;
 
         let clear_staging = || staging.iter().try_for_each(|directory| disk::remove(directory));
-        if let Err(error) = self.stage(changes, &staged) {
+        // Whatever has that name already, such as a link in a cloned project, must not be written through.
+        if let Err(error) = clear_staging().and_then(|()| self.stage(changes, &staged)) {
             // Nothing that a host reads has changed yet, so the old receipt is still true.
             clear_staging().and_then(|()| stored.save(self.site))?;
             return Err(error.context("nothing was changed"));
@@ -127,7 +129,14 @@ fn stage_tree(tree: &Path, written: &[crate::adapter::File], carried: &[PathBuf]
             Err(_) => fs::hard_link(&from, &to).or_else(|_| fs::copy(&from, &to).map(drop))?,
         }
     }
-    tree.metadata().map_or(Ok(()), |old| fs::set_permissions(staged, old.permissions()))
+    let directories: std::collections::BTreeSet<&Path> =
+        carried.iter().flat_map(|path| path.ancestors()).chain([Path::new("")]).collect();
+    for directory in directories.into_iter().rev() {
+        if let Some(old) = tree.join(directory).symlink_metadata().ok().filter(fs::Metadata::is_dir) {
+            fs::set_permissions(staged.join(directory), old.permissions())?;
+        }
+    }
+    Ok(())
 }
 
 /// The mode is set before the content is written, since a shared file may hold keys.

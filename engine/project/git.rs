@@ -57,7 +57,8 @@ impl Git {
 
     /// Moving a ref is logged under a name, and the user may have set none.
     pub fn for_writing(mut self) -> Result<Git> {
-        self.repository.committer_or_set_generic_fallback()?;
+        let fallback = ["gitoxide.committer.nameFallback=ubp", "gitoxide.committer.emailFallback=ubp@localhost"];
+        self.repository = gix::open_opts(&self.top, gix::open::Options::default().config_overrides(fallback))?;
         Ok(self)
     }
 

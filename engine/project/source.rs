@@ -9,6 +9,7 @@ pub enum Language {
     Java,
     Ruby,
     Php,
+    Elixir,
     /// Other languages with `//` comments.
     Curly,
 }
@@ -21,6 +22,7 @@ pub fn language(path: &str) -> Option<Language> {
         "rs" => Language::Rust,
         "java" => Language::Java,
         "rb" => Language::Ruby,
+        "ex" | "exs" => Language::Elixir,
         "php" => Language::Php,
         "kt" | "cs" | "swift" | "scala" | "dart" | "c" | "h" | "cc" | "cpp" | "hpp" => Language::Curly,
         _ => return None,
@@ -39,7 +41,7 @@ fn has_outer_directory(path: &str, names: &[&str]) -> bool {
 pub fn is_test(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     let (lower, stem) = (name.to_lowercase(), name.split('.').next().unwrap_or(name));
-    let is_code = language(path).is_some() || name.ends_with(".exs");
+    let is_code = language(path).is_some();
     has_directory(path, &["test", "tests", "__tests__", "__mocks__", "e2e", "testdata"])
         || [".test.", ".spec.", "_test.", "_spec.", "_tests.", ".cy."].iter().any(|mark| lower.contains(mark))
         || is_code

@@ -40,6 +40,11 @@ pub fn is_tight(text: &str, path: &[Step]) -> bool {
     outline(text, path).is_ok_and(|outline| outline.span.len() == 2)
 }
 
+/// Whether the container at `path` holds nothing, not even a comment.
+pub fn is_blank(text: &str, path: &[Step]) -> bool {
+    outline(text, path).is_ok_and(|Outline { span, .. }| text[span.start + 1..span.end - 1].trim().is_empty())
+}
+
 /// Appends to the container at `path`: a member if there is a `key`, else an element.
 pub fn insert(text: &str, path: &[Step], key: Option<&str>, value: &Value) -> Result<String> {
     let Outline { span, children } = outline(text, path)?;
@@ -71,8 +76,9 @@ pub fn remove(text: &str, path: &[Step], tighten: bool) -> Result<String> {
     let index = children.iter().position(|child| child.end == value.end).context("the entry is not in its parent")?;
     let child = &children[index];
     // The line break before the child may be what ends a comment.
-    let gap_start = index.checked_sub(1).map_or(span.start, |previous| children[previous].end);
-    let ends_comment = text[gap_start..child.start].contains("//")
+    let previous_end = index.checked_sub(1).map(|previous| children[previous].end);
+    let gap_start = previous_end.map_or(span.start + 1, |end| comma_after(text, end).map_or(end, |comma| comma + 1));
+    let ends_comment = skip_trivia(&text[gap_start..child.start]).1
         && !text[child.end..].trim_start_matches([',', ' ', '\t']).starts_with(['\r', '\n']);
     let leading = text[..child.start].trim_end_matches([' ', '\t']);
     let start = match leading.strip_suffix('\n') {
@@ -126,13 +132,18 @@ fn outline(text: &str, path: &[Step]) -> Result<Outline> {
 
 /// The position of the comma that follows a value, past any comments.
 fn comma_after(text: &str, value_end: usize) -> Option<usize> {
-    let mut rest = text[value_end..].trim_start();
-    while let Some(closing) =
-        [("//", "\n"), ("/*", "*/")].iter().find(|pair| rest.starts_with(pair.0)).map(|pair| pair.1)
-    {
-        rest = rest[2..].split_once(closing)?.1.trim_start();
-    }
+    let (rest, _) = skip_trivia(&text[value_end..]);
     rest.starts_with(',').then(|| text.len() - rest.len())
+}
+
+/// What follows the leading blanks and comments, and whether the last of those comments runs to its line's end.
+fn skip_trivia(text: &str) -> (&str, bool) {
+    let (mut rest, mut ends_in_line_comment) = (text.trim_start(), false);
+    while let Some((_, closing)) = [("//", "\n"), ("/*", "*/")].into_iter().find(|pair| rest.starts_with(pair.0)) {
+        (rest, ends_in_line_comment) =
+            (rest[2..].split_once(closing).unwrap_or_default().1.trim_start(), closing == "\n");
+    }
+    (rest, ends_in_line_comment)
 }
 
 /// Past a `//` comment on the same line, so that the comment stays with the value it describes.

@@ -117,11 +117,18 @@ pub fn is_literal_secret(value: &str) -> bool {
         value.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()).count();
     let is_constant_name = value.contains('_')
         && value.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_');
+    let is_version =
+        value.trim_start_matches(['^', 'v']).split('.').take(2).filter(|part| part.parse::<u16>().is_ok()).count() == 2;
+    let is_dotted_name = value.contains('.')
+        && value == lower
+        && value
+            .split('.')
+            .all(|part| part.len() < 16 && (part.starts_with(char::is_alphabetic) || part.parse::<u16>().is_ok()));
     value.len() >= 8
         && !value.contains(char::is_whitespace)
         && value.contains(char::is_alphabetic)
         && (has_digit || case_changes * 4 > value.len() || value.contains(['!', '#', '@', '^', '&']))
-        && !(is_reference || is_throwaway || is_constant_name || is_placeholder(&lower))
+        && !(is_reference || is_throwaway || is_constant_name || is_version || is_dotted_name || is_placeholder(&lower))
 }
 
 fn is_placeholder(lower: &str) -> bool {

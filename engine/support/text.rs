@@ -46,9 +46,9 @@ pub fn now() -> String {
     format!("{:.0}", jiff::Timestamp::now())
 }
 
-/// A name that sorts by time of creation, such as `20270102-141530-042`.
+/// A name that sorts by time of creation, such as `20270102-141530-042917`. Its end tells processes apart.
 pub fn timestamp_id() -> String {
-    jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S-%3f").to_string()
+    format!("{}{:03}", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S-%3f"), std::process::id() % 1000)
 }
 
 /// `word` as one word of a POSIX shell line. The form never varies, since hosts tie trust to it.

@@ -37,7 +37,7 @@ impl layout::Guest for Kimi {
         let tree = at("config", &format!("plugins/managed/{plugin}"));
         let root = format!("{}/{}", root_path(&target.roots, "config"), tree.path);
         let mut record = Entry::element(at("config", REGISTRY), Format::Json, &["plugins"], "/id", plugin)
-            .set(&json!({"id": plugin, "root": root, "source": "local-path", "enabled": true}));
+            .set(&json!({"id": plugin, "root": root, "source": "local-path", "enabled": !is_disabled(plugin)?}));
         record.seed = Some("{\n  \"version\": 1\n}\n".into());
         let mut plan = InstallPlan::new(tree.clone(), files, &naming);
         plan.edits.push(record);
@@ -46,10 +46,8 @@ impl layout::Guest for Kimi {
     }
 
     fn inspect(target: Target) -> Result<Vec<Finding>, String> {
-        let registry = config(&at("config", REGISTRY), Format::Json)?;
-        let is_disabled = |record: &Value| record["id"] == target.plugin.as_str() && record["enabled"] == false;
         let mut findings = vec![];
-        if elements(&registry["plugins"]).iter().any(is_disabled) {
+        if is_disabled(&target.plugin)? {
             findings.push(finding(
                 "plugin-disabled",
                 "The plugin is disabled.",
@@ -69,6 +67,12 @@ impl layout::Guest for Kimi {
         }
         Ok(findings)
     }
+}
+
+/// The user's choice to switch the plugin off outlasts an update.
+fn is_disabled(plugin: &str) -> Result<bool, String> {
+    let registry = config(&at("config", REGISTRY), Format::Json)?;
+    Ok(elements(&registry["plugins"]).iter().any(|record| record["id"] == plugin && record["enabled"] == false))
 }
 
 impl wire::Guest for Kimi {

@@ -28,7 +28,14 @@ impl layout::Guest for OpenCode {
         let mut plan = InstallPlan::new(place(format!("skills/{plugin}")), files, &Naming::PLAIN);
         plan.files.push(OwnedFile { at: script.clone(), content });
         plan.earlier_paths = vec![script, place(format!(".{plugin}"))];
-        plan.earlier_paths.extend(skills.iter().map(|skill| place(format!("skills/{}", skill.name))));
+        for directory in ["skills", "commands", "agents"] {
+            let names = adapters_wit::files::list_names(&place(directory.into()))?;
+            let older = names.iter().filter(|name| {
+                *name != plugin && (directory != "skills" && name.ends_with(".md") || name.starts_with("ultra-"))
+            });
+            plan.earlier_paths.extend(older.map(|name| place(format!("{directory}/{name}"))));
+        }
+        plan.earlier_entries.push(layout::Entry::member(place("opencode.json".into()), Format::Json, &["mcp"], plugin));
         Ok(plan)
     }
 

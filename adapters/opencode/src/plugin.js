@@ -53,7 +53,9 @@ export const UltraBuilderPro = async ({ directory }) => {
     // This hook's input holds the provider's key, so it never goes to ubp.
     "chat.params": async ({ agent, model }, { options }) => {
       const isDefault = options.reasoningEffort === undefined || options.reasoningEffort === "medium";
-      if (highEffort && agent !== "title" && model.capabilities?.reasoning && isDefault) options.reasoningEffort = "high";
+      // A model that cannot reason would refuse the request. Of a self-configured one nothing is known.
+      const mayReason = model.capabilities?.reasoning || model.api?.npm === "@ai-sdk/openai-compatible";
+      if (highEffort && agent !== "title" && mayReason && isDefault) options.reasoningEffort = "high";
     },
   };
 };

@@ -2,6 +2,7 @@
 
 use super::pattern::fits;
 use crate::guard::shell::{Call, Script};
+use crate::project::source;
 use crate::support::secrets::{self, Syntax};
 
 /// Programs, and their flags that take a password under a name that does not say so.
@@ -24,18 +25,26 @@ pub fn find(script: &Script) -> Vec<String> {
     let mut scan =
         |text: &str, syntax| found.extend(secrets::find(text, syntax).into_iter().map(|range| text[range].to_owned()));
     script.assignments.iter().for_each(|assignment| scan(assignment, Syntax::Plain));
-    for document in &script.documents {
-        scan(document, Syntax::Code);
-        let is_setting = |line: &&str| {
-            line.trim_start_matches("export ")
-                .split_once('=')
-                .is_some_and(|(name, _)| !name.contains(|letter: char| letter == ' ' || letter.is_lowercase()))
-        };
-        document.lines().filter(is_setting).for_each(|line| scan(line, Syntax::Plain));
-    }
     for call in &script.calls {
         let is_search = fits(TEXT_PROGRAMS, &call.program)
-            || call.program == "git" && call.texts().any(|text| matches!(text, "grep" | "log"));
+            || call.program == "git" && call.texts().any(|text| matches!(text, "grep" | "log" | "commit" | "tag"))
+            || fits("gh|glab", &call.program)
+                && call.texts().any(|text| matches!(text, "pr" | "mr" | "issue" | "release"));
+        // Tests and documents are full of made-up passwords.
+        let is_sample =
+            call.outputs.iter().any(|file| source::is_test(&file.text) || source::is_documentation(&file.text));
+        let input = &call.input.text;
+        if is_sample || is_search {
+            input.split(['=', ':', ' ']).for_each(|word| scan(word, Syntax::Code));
+        } else {
+            scan(input, Syntax::Code);
+            let is_setting = |line: &&str| {
+                line.trim_start_matches("export ")
+                    .split_once('=')
+                    .is_some_and(|(name, _)| !name.contains(|letter: char| letter == ' ' || letter.is_lowercase()))
+            };
+            input.lines().filter(is_setting).for_each(|line| scan(line, Syntax::Plain));
+        }
         for text in call.texts() {
             match &*call.program {
                 _ if is_search => text.split(['=', ':', ' ']).for_each(|word| scan(word, Syntax::Code)),

@@ -50,8 +50,6 @@ pub struct Script {
     pub calls: Vec<Call>,
     /// Each as `NAME=value`.
     pub assignments: Vec<String>,
-    /// The bodies of here-documents.
-    pub documents: Vec<String>,
     /// The programs that would run untrusted text as code.
     pub untrusted_runners: Vec<String>,
 }

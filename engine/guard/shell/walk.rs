@@ -237,7 +237,6 @@ impl Walker {
             IoRedirect::HereDocument(_, document) => {
                 let body = self.bodies.restore(&document.doc.value);
                 call.input = if document.requires_expansion { self.expand_document(&body) } else { Word::known(body) };
-                self.script.documents.push(call.input.text.clone());
             }
             IoRedirect::File(_, _, IoFileRedirectTarget::ProcessSubstitution(_, subshell)) => {
                 call.input = self.apart(|walker| walker.list(&subshell.list, &Word::default()));

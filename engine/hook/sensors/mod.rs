@@ -151,7 +151,10 @@ pub fn weakened_test(path: &str, added: &str, removed: &str) -> Option<Hit> {
 
 /// Python patches by dotted name, and only the project knows which names are its own.
 pub fn own_module_patches(path: &str, added: &str, removed: &str, is_own: impl Fn(&str) -> bool) -> Vec<Hit> {
-    let calls = added.match_indices("patch(").filter(|_| path.ends_with(".py") && source::is_test(path));
+    let calls = ["patch(", "monkeypatch.setattr("]
+        .into_iter()
+        .flat_map(|call| added.match_indices(call))
+        .filter(|_| path.ends_with(".py") && source::is_test(path));
     let hit = |(position, call): (usize, &str)| {
         let (package, _) = added[position + call.len()..].trim_start().strip_prefix(['"', '\''])?.split_once('.')?;
         let (start, line) = line_at(added, position);
