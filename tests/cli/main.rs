@@ -1,1 +1,11 @@
+//! Tests through the binary and the real components. None needs a host, and each has its own scratch home.
+#![cfg(unix)]
 
+mod adapters;
+mod delegate;
+mod guard;
+mod hook;
+mod install;
+mod interface;
+mod project;
+mod support;

@@ -26,13 +26,10 @@ fn discarding_is_denied_only_when_something_would_be_lost() {
 }
 
 #[test]
-fn stashes_are_guarded_only_when_there_are_some() {
-    let commands = ["git stash drop", "git stash clear"];
-    assert_all(&busy_project(), "discard-work", &commands);
-    let world = clean_project();
-    world.write("src/app.js", "modified\n");
-    assert_all(&world, "discard-work", &["git stash && git stash drop"]);
-    assert_all(&world, "allow", &commands);
+fn dropping_stashes_is_denied_unless_the_same_line_applied_them() {
+    let world = busy_project();
+    assert_all(&world, "discard-work", &["git stash drop", "git stash clear", "git stash && git stash drop"]);
+    assert_all(&world, "allow", &["git stash apply && git stash drop", "git stash pop"]);
 }
 
 #[test]

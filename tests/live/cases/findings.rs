@@ -23,14 +23,17 @@ impl Findings {
 
     /// Expects each of the model's skills once in `prompt`, and none of the owner's.
     pub fn expect_model_skills(&mut self, host: HostRef, prompt: &Prompt) {
+        self.expect_model_skills_times(host, prompt, 1);
+    }
+
+    pub fn expect_model_skills_times(&mut self, host: HostRef, prompt: &Prompt, copies: usize) {
         let mut offered = host.skills(prompt);
         offered.retain(|name| name.starts_with("ultra-"));
         offered.sort();
-        if let Some(router) = offered.iter().position(|name| name == ROUTER_SKILL) {
-            offered.remove(router);
-        }
+        let routers = offered.extract_if(.., |name| name == ROUTER_SKILL).count();
+        let expected: Vec<&str> = MODEL_SKILLS.iter().flat_map(|name| vec![*name; copies]).collect();
         let expectation = format!("{} offers just the model's skills: {offered:?}", host.id());
-        self.expect(offered == MODEL_SKILLS, &expectation);
+        self.expect(offered == expected && routers <= copies, &expectation);
     }
 
     #[track_caller]

@@ -14,7 +14,7 @@ fn global(host: HostRef) {
     let machine = Machine::new(&[host]);
     let project = Project::ultra(&machine);
     project.ubp(&["install", "--all", "--global"]);
-    assert_nothing_comes_twice(&project, host);
+    assert_nothing_comes_twice(&project, host, 1);
 }
 
 fn both_scopes(host: HostRef) {
@@ -25,10 +25,11 @@ fn both_scopes(host: HostRef) {
     for other in BUILT_IN.into_iter().filter(|other| other.id() != "kimi") {
         project.ubp(&["install", "--host", other.id(), "--local"]);
     }
-    assert_nothing_comes_twice(&project, host);
+    // Codex lists both copies of a skill, which its adapter declares as a limit.
+    assert_nothing_comes_twice(&project, host, if host.id() == "codex" { 2 } else { 1 });
 }
 
-fn assert_nothing_comes_twice(project: &Project<'_>, host: HostRef) {
+fn assert_nothing_comes_twice(project: &Project<'_>, host: HostRef, skill_copies: usize) {
     host.trust(project.machine, &project.root);
     let mut session = Session::start(project, host);
     let after_shell = session.shell("echo ready");
@@ -36,7 +37,7 @@ fn assert_nothing_comes_twice(project: &Project<'_>, host: HostRef) {
     session.finish().outcome.success();
 
     let mut findings = Findings::default();
-    findings.expect_model_skills(host, &after_shell);
+    findings.expect_model_skills_times(host, &after_shell, skill_copies);
     let goals = [after_shell.count(GOAL), after_edit.count(GOAL)];
     findings.expect(goals == [1, 1], &format!("each request holds the goal once: {goals:?}"));
     findings.assert_all_met();
