@@ -1,0 +1,47 @@
+name: Release
+
+on:
+  push:
+    tags: ["v*"]
+
+permissions:
+  contents: read
+
+jobs:
+  build:
+    strategy:
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-latest]
+    runs-on: ${{ matrix.runner }}
+    steps:
+      - uses: actions/checkout@v4
+      - name: Build and pack
+        run: |
+          rustup toolchain install 1.95 --profile minimal
+          cargo +1.95 build --release --locked
+          archive="ubp-$GITHUB_REF_NAME-$(rustc +1.95 --print host-tuple).tar.gz"
+          mkdir dist
+          tar -czf "dist/$archive" LICENSE README.md -C target/release ubp
+          cd dist && shasum -a 256 "$archive" >"$archive.sha256"
+      - name: Try it in a scratch home
+        run: |
+          scratch=$(mktemp -d)
+          env -i HOME="$scratch" target/release/ubp install --host claude
+          env -i HOME="$scratch" target/release/ubp doctor
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.runner }}
+          path: dist/
+
+  publish:
+    needs: build
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          merge-multiple: true
+      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --draft --notes "See CHANGELOG.md." ubp-*
+        env:
+          GH_TOKEN: ${{ github.token }}
