@@ -209,10 +209,11 @@ impl Manifest {
                     "`{list}` has `{root}:{path}`; write `ROOT:PATH` with a declared root"
                 );
                 let names_a_path = disk::is_plain_relative(path) && !path.starts_with('*') && !path.starts_with(".*");
-                let is_own_directory =
-                    list == "shares" && path == "." && self.roots.get(root).is_some_and(|rule| rule.default != ".");
+                let is_root_itself = (list == "shares" || keys.is_some())
+                    && path == "."
+                    && self.roots.get(root).is_some_and(|rule| rule.default != ".");
                 ensure!(
-                    names_a_path || is_own_directory,
+                    names_a_path || is_root_itself,
                     "`{list}` has `{root}:{path}`; name a path inside the root, without `..`"
                 );
             }

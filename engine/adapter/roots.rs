@@ -38,6 +38,11 @@ impl Roots {
         self.0.get(name).map(PathBuf::as_path).with_context(|| format!("there is no root `{name}`"))
     }
 
+    /// These roots, and those of `newer` that they lack.
+    pub fn or(self, newer: Roots) -> Roots {
+        Roots(newer.0.into_iter().chain(self.0).collect())
+    }
+
     pub fn set(&mut self, name: &str, path: &Path) {
         self.0.insert(name.into(), path.into());
     }

@@ -68,7 +68,12 @@ impl Site {
         let adapter = adapter
             .and_then(|adapter| Ok((adapter.clone(), adapter.manifest()?)))
             .map_err(|error| format!("{error:#}"));
-        let mut roots = receipt.roots;
+        // A later version of the adapter may have more roots than the receipt.
+        let declared = adapter.as_ref().map(|(_, manifest): &(Adapter, Manifest)| match state.0.parent() {
+            Some(directory) if *state != environment.state => Roots::confined(manifest, directory),
+            _ => Roots::of_host(manifest, environment, &environment.directory),
+        });
+        let mut roots = receipt.roots.or(declared.unwrap_or_default());
         if receipt.scope == Scope::Global {
             roots.set(PROJECT_ROOT, &environment.directory);
         }

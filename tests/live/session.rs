@@ -110,7 +110,7 @@ impl<'a> Session<'a> {
         Ending { outcome: self.process.wait(), extra_turns }
     }
 
-    fn reply(&mut self, reply: Reply, compacting: bool) {
+    pub fn reply(&mut self, reply: Reply, compacting: bool) {
         if let Some(call) = self.open_turn.take() {
             call.respond(&reply);
             self.open_turn = next_turn(self.model, &mut self.process, compacting);

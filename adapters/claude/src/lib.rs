@@ -1,9 +1,9 @@
 //! Claude Code.
 
 use adapters_wit::delegate::{self, Ending, Invocation, Job, Share};
-use adapters_wit::layout::{self, Events, Finding, InstallPlan, Naming, Role, Scope, Skill, Target, finding};
+use adapters_wit::layout::{self, Events, Finding, InstallPlan, Naming, Scope, Skill, Target, finding};
 use adapters_wit::wire::{self, Event, Output, Reply};
-use adapters_wit::{Format, at, config, elements, file, files, parse, root_path, text};
+use adapters_wit::{Format, Value, at, config, elements, file, files, json, parse, root_path, text};
 
 struct Claude;
 adapters_wit::adapter!(Claude);
@@ -18,25 +18,37 @@ const EVENTS: Events = &[
     ("SubagentStop", ""),
 ];
 
-/// Lets a skill read the plugin's references without a prompt. On a skill that the model starts,
-/// this key would make starting it need approval.
-const READ_REFERENCES: &str = "allowed-tools: Read(/${CLAUDE_PLUGIN_ROOT}/**)\n";
+/// A hook group that lets the model read the plugin's own files, which would otherwise need approval
+/// each time. `if` spares other reads a process; the line checks again for versions that ignore it.
+fn allow_reading(directory: &str) -> Value {
+    let quoted = |text: String| format!("'{}'", text.replace('\'', r"'\''"));
+    let inside = format!(r#""file_path":{}/"#, Value::from(directory).to_string().trim_end_matches('"'));
+    let allow = json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "allow"}});
+    let line = format!(
+        "IFS= read -r call; case $call in *../*) ;; *{}*) echo {};; esac",
+        quoted(inside),
+        quoted(allow.to_string())
+    );
+    let mut handler = layout::shell_handler(&line);
+    handler["if"] = format!("Read(/{directory}/**)").into();
+    json!({"matcher": "Read", "hooks": [handler]})
+}
 
 impl layout::Guest for Claude {
     fn plan(target: Target, skills: Vec<Skill>) -> Result<InstallPlan, String> {
         let mut files = vec![file(".claude-plugin/plugin.json", format!("{:#}\n", target.plugin_manifest()))];
-        for skill in &skills {
-            let extra = if skill.role == Role::Owner { READ_REFERENCES } else { "" };
-            files.extend(skill.files("skills/", &Naming::PLAIN, &[skill.role.frontmatter(), extra].concat()));
-        }
+        files.extend(layout::skill_files(&skills, "skills/", &Naming::PLAIN));
         let tree = target.place(".claude", &format!("skills/{}", target.plugin));
         let mut plan = InstallPlan::new(tree.clone(), files, &Naming::PLAIN);
-        plan.earlier_paths.push(tree);
+        plan.earlier_paths.push(tree.clone());
         match target.scope {
             Scope::Global => {
                 let mut handler = layout::shell_handler(&target.hook.program);
                 handler["args"] = target.hook.arguments.into();
-                plan.trees[0].files.push(file("hooks/hooks.json", layout::hooks_file(EVENTS, &handler)));
+                let mut hooks = parse(layout::hooks_file(EVENTS, &handler).as_bytes())?;
+                let reading = allow_reading(&format!("{}/{}", root_path(&target.roots, "config"), tree.path));
+                hooks["hooks"]["PreToolUse"] = json!([hooks["hooks"]["PreToolUse"][0], reading]);
+                plan.trees[0].files.push(file("hooks/hooks.json", format!("{hooks:#}\n")));
             }
             // A project's plugin is skipped when Claude starts in a subdirectory; this file is not.
             Scope::Local => {

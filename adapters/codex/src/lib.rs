@@ -104,7 +104,9 @@ impl wire::Guest for Codex {
 
 impl delegate::Guest for Codex {
     fn command(job: Job) -> Result<Invocation, String> {
-        let fixed = r#"exec --json --ephemeral --disable hooks --disable plugins -c approval_policy="never""#;
+        // A command that the user's rules allow would run outside the sandbox.
+        let fixed =
+            r#"exec --json --ephemeral --ignore-rules --disable hooks --disable plugins -c approval_policy="never""#;
         let mut run = Invocation::new("codex", fixed, &job);
         run.flag("--cd", &job.worktree);
         run.files.push(file("schema.json", &job.schema));

@@ -12,13 +12,11 @@ pub fn inspect(target: &Target) -> Result<Vec<Finding>, String> {
     let document = config(&location, Format::Json)?;
     let mut findings = vec![];
 
-    if project_settings["features"]["hooks"].as_bool().or(settings["features"]["hooks"].as_bool()) == Some(false) {
-        findings.push(finding(
-            "hooks-disabled",
-            "Hooks are switched off in config.toml.",
-            "codex features enable hooks",
-        ));
-    }
+    let fix = match project_settings["features"]["hooks"].as_bool() {
+        Some(is_on) => (!is_on).then_some("Remove `hooks = false` from the project's .codex/config.toml"),
+        None => (settings["features"]["hooks"] == false).then_some("codex features enable hooks"),
+    };
+    findings.extend(fix.map(|fix| finding("hooks-disabled", "Hooks are switched off in config.toml.", fix)));
     if let Some(key) = keys(&document).find(|key| *key != "hooks" && *key != "description") {
         let message = format!("Codex ignores all of {path} because of its top-level key `{key}`.");
         findings.push(finding("hooks-file-void", &message, &format!("Remove `{key}` from {path}")));

@@ -3,7 +3,7 @@
 use adapters_wit::delegate::{self, Ending, Invocation, Job, Share};
 use adapters_wit::layout::{self, Entry, Events, Finding, InstallPlan, Naming, OwnedFile, Scope, Skill, Target};
 use adapters_wit::wire::{self, Command, Event, EventKind, Output, Reply};
-use adapters_wit::{Format, Value, at, config, files, json, optional, parse, root_path, text};
+use adapters_wit::{Format, Value, at, config, file, files, json, optional, parse, root_path, text};
 
 struct Grok;
 adapters_wit::adapter!(Grok);
@@ -118,6 +118,19 @@ impl delegate::Guest for Grok {
         run.optional_flag("-m", &job.model);
         run.optional_flag("--reasoning-effort", &job.effort);
         run.variables.push(("GROK_CLAUDE_HOOKS_ENABLED".into(), "false".into()));
+        // Only a home's requirements can keep every MCP server from starting, so the worker gets a home of its own.
+        let own = root_path(&job.roots, "config");
+        run.files.push(file("home/requirements.toml", "allowed_mcp_servers = []\n"));
+        run.variables.push(("GROK_HOME".into(), format!("{}/home", job.scratch)));
+        run.variables.push(("GROK_AUTH_PATH".into(), format!("{own}/auth.json")));
+        for name in ["config.toml", "managed_config.toml", "bin"] {
+            run.shares.push(Share { at: at("config", name), link: Some(format!("home/{name}")), writable: false });
+        }
+        if job.effort.is_some() {
+            run.notices.push(
+                "Grok drops --effort for a custom model that does not declare `supports_reasoning_effort`".into(),
+            );
+        }
         if job.writable.is_empty() {
             run.flag("--tools", "read_file,grep,list_dir");
             return Ok(run);
@@ -126,9 +139,9 @@ impl delegate::Guest for Grok {
         for glob in job.writable_globs() {
             run.flag("--allow", &format!("Edit({glob})"));
         }
-        // The user's allow rules add to ours, so the kernel holds the bounds. Grok itself must write
-        // its own directory, which a deny rule closes to the model.
-        for glob in job.protected_globs().into_iter().chain([format!("{}/**", root_path(&job.roots, "config"))]) {
+        // The user's allow rules add to ours, so the kernel holds the bounds. Grok itself must be able
+        // to refresh its login, so its directory is closed to the model by a deny rule.
+        for glob in job.protected_globs().into_iter().chain([format!("{own}/**"), format!("{}/**", job.scratch)]) {
             run.flag("--deny", &format!("Edit({glob})"));
         }
         run.confine = true;

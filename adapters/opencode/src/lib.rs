@@ -113,11 +113,14 @@ impl delegate::Guest for OpenCode {
         }
         let mut settings =
             json!({"share": "disabled", "formatter": false, "lsp": false, "agent": {"ubp-delegate": agent}});
-        for (root, directory) in [("config", ""), ("project", ""), ("project", ".opencode/")] {
-            for name in ["opencode.json", "opencode.jsonc"] {
-                for server in keys(&config(&at(root, &format!("{directory}{name}")), Format::Json)?["mcp"]) {
-                    settings["mcp"][server] = json!({"enabled": false});
-                }
+        // Nothing switches all MCP servers off, so each one is named, from every file that OpenCode merges.
+        let directories = [("config", ""), ("usual", ""), ("home", ""), ("project", ""), ("project", ".opencode/")];
+        let in_directories = directories.iter().flat_map(|(root, directory)| {
+            ["json", "jsonc"].map(|ending| at(root, &format!("{directory}opencode.{ending}")))
+        });
+        for file in in_directories.chain([at("usual", "config.json"), at("extra", ".")]) {
+            for server in keys(&config(&file, Format::Json)?["mcp"]) {
+                settings["mcp"][server] = json!({"enabled": false});
             }
         }
         run.variables.push(("OPENCODE_CONFIG_CONTENT".into(), settings.to_string()));

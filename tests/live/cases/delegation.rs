@@ -88,7 +88,7 @@ fn installed_project(machine: &Machine, host: HostRef) -> Project<'_> {
     project
 }
 
-fn start_in_one_line<'a>(project: &Project<'a>, host: HostRef, flags: &[&str]) -> Session<'a> {
+pub fn start_in_one_line<'a>(project: &Project<'a>, host: HostRef, flags: &[&str]) -> Session<'a> {
     let mut args = vec!["delegate", "run", "--to", host.id(), "--wait"];
     args.extend_from_slice(flags);
     args.extend(["--timeout", WORKER_TIMEOUT, TASK]);
@@ -96,12 +96,12 @@ fn start_in_one_line<'a>(project: &Project<'a>, host: HostRef, flags: &[&str]) -
     let mut worker = Session::attach(project, host, process);
 
     let worktrees = project.git(&["worktree", "list", "--porcelain"]);
-    let linked = worktrees.lines().filter_map(|line| line.strip_prefix("worktree ")).nth(1);
+    let linked = worktrees.lines().filter_map(|line| line.strip_prefix("worktree ")).max();
     worker.cwd = PathBuf::from(linked.expect("a worktree for the worker"));
     worker
 }
 
-fn answer(changed_files: &[&str]) -> Value {
+pub fn answer(changed_files: &[&str]) -> Value {
     json!({
         "$schema": "ultra-delegation-result-v1", "status": "finished", "summary": "Done.",
         "changed_files": changed_files, "checks": [], "evidence": [], "questions": [],

@@ -20,6 +20,7 @@ mod effort;
 mod findings;
 mod idle;
 mod panel;
+mod permissions;
 mod report;
 mod sandbox;
 mod stop;
