@@ -35,7 +35,7 @@ pub enum Command {
         #[arg(long = "as", value_name = "DECISION", value_parser = ["accepted", "rejected", "deferred", "clarification-needed"])]
         decision: String,
         /// Why
-        #[arg(long)]
+        #[arg(long, allow_hyphen_values = true)]
         reason: String,
         /// The session [default: the newest]
         #[arg(long)]

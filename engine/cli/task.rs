@@ -23,7 +23,7 @@ pub enum TaskCommand {
         /// Unique across all Changes
         id: String,
         /// One line
-        #[arg(long)]
+        #[arg(long, allow_hyphen_values = true)]
         title: String,
         /// The spec section that it serves
         #[arg(long, value_name = "PATH#ANCHOR")]
@@ -80,7 +80,7 @@ pub enum ChangeCommand {
         /// Unique across active, archived and abandoned Changes
         id: String,
         /// One line
-        #[arg(long)]
+        #[arg(long, allow_hyphen_values = true)]
         title: String,
         /// The smallest that fits
         #[arg(long, default_value = "standard", value_parser = ["quick", "standard", "major", "incident"])]
@@ -91,16 +91,16 @@ pub enum ChangeCommand {
     /// Close the active Change unfinished; its tasks and evidence stay
     Abandon {
         /// Why
-        #[arg(long)]
+        #[arg(long, allow_hyphen_values = true)]
         reason: String,
         /// What the owner decided
-        #[arg(long, default_value = "Abandon")]
+        #[arg(long, allow_hyphen_values = true, default_value = "Abandon")]
         decision: String,
         /// Evidence that can be used again
-        #[arg(long, default_value = "None")]
+        #[arg(long, allow_hyphen_values = true, default_value = "None")]
         reusable: String,
         /// How to recover, or the Change that follows
-        #[arg(long, default_value = "None")]
+        #[arg(long, allow_hyphen_values = true, default_value = "None")]
         successor: String,
     },
 }

@@ -35,7 +35,7 @@ enum Command {
         /// Its id
         criterion: String,
         /// What is missing
-        #[arg(long)]
+        #[arg(long, allow_hyphen_values = true)]
         reason: String,
     },
     /// Record a judgment on one of a task's six evidence dimensions
@@ -47,7 +47,7 @@ enum Command {
         #[arg(long, value_parser = ["satisfied", "gap", "not_applicable"])]
         status: String,
         /// Why
-        #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+        #[arg(long, allow_hyphen_values = true, value_parser = clap::builder::NonEmptyStringValueParser::new())]
         rationale: String,
         /// A file that shows it; may be repeated
         #[arg(long = "ref", value_name = "PATH")]

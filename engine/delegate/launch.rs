@@ -3,7 +3,7 @@
 use super::worker::{Bounds, Host, Worker};
 use super::{DELEGATIONS, Delegation, Input, LOCK, RECEIPT, RESULT, SCHEMA, SPEC, Spec, WORKTREES, answer, work};
 use crate::project::Project;
-use crate::project::git::{Difference, Git};
+use crate::project::git::{Difference, Extent, Git};
 use crate::support::environment::Environment;
 use crate::support::{disk, json, process, secrets, text};
 use anyhow::{Context, Result, ensure};
@@ -147,7 +147,7 @@ impl<'a> Launcher<'a> {
             "{} is not a worktree of this repository; make one with `git worktree add`",
             worktree.top.display()
         );
-        let differences = worktree.differences(None, true)?;
+        let differences = worktree.differences(None, Extent::Ignored)?;
         let dirty: Vec<&String> =
             differences.iter().filter(|(_, kind)| **kind != Difference::Ignored).map(|(path, _)| path).collect();
         ensure!(

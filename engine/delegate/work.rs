@@ -1,7 +1,7 @@
 //! What a worker really changed. It is kept as a commit under a Git ref, so it survives deleting `.ultra/.runtime/`.
 
 use super::Spec;
-use crate::project::git::{Difference, Git};
+use crate::project::git::{Difference, Extent, Git};
 use crate::support::disk;
 use anyhow::{Context, Result};
 use gix::ObjectId;
@@ -44,7 +44,7 @@ pub fn unseen(git: &Git, differences: &BTreeMap<String, Difference>) -> BTreeMap
 
 /// Every path that differs from the base, committed or not, ignored or not, sorted.
 pub fn changed_files(git: &Git, spec: &Spec) -> Result<Vec<String>> {
-    let differences = git.differences(Some(git.resolve(&spec.base_head)?), true)?;
+    let differences = git.differences(Some(git.resolve(&spec.base_head)?), Extent::Ignored)?;
     let now = unseen(git, &differences);
     let touched = now.keys().chain(spec.unseen.keys()).filter(|path| now.get(*path) != spec.unseen.get(*path));
     let is_hosts_own = |path: &&String| {

@@ -9,7 +9,7 @@ mod shell;
 
 pub use class::Class;
 
-use crate::project::Project;
+use crate::project::{Project, git::top_above};
 use crate::support::environment::Environment;
 use crate::support::{secrets, text};
 use rules::{Finding, Scene};
@@ -35,7 +35,7 @@ pub struct Verdict {
 /// Judges `command` as if it ran in `directory`. It runs nothing and writes nothing.
 pub fn judge(command: &str, directory: &Path, project: Option<&Project>, environment: &Environment) -> Verdict {
     let (settings, problems) = Settings::load(project, &environment.state);
-    let root = project.map_or_else(|| shell::repository_top(directory).unwrap_or(directory), |project| &project.root);
+    let root = project.map_or_else(|| top_above(directory).unwrap_or(directory), |project| &project.root);
     let (place, root, owned_settings, environment) =
         (directory.to_owned(), root.to_owned(), settings.clone(), environment.clone());
     let judged = limits::within(command, move |command| {

@@ -11,7 +11,6 @@ use crate::support::text;
 use anyhow::{Result, ensure};
 
 const ACCEPTANCE: &str = "acceptance";
-const NOTE_TEXT: &str = "note-text";
 /// Unchanged acceptance criteria are repeated after this many edits.
 const RECALL_EVERY: u32 = 40;
 const FENCE: &str =
@@ -99,12 +98,6 @@ pub fn standing(project: &Project, session: &mut Session, capacity: usize, is_fl
     let is_after_compaction = session.is_after_compaction;
     let history = session.history.get_or_insert_with(|| history(project, is_after_compaction, share(15))).clone();
 
-    // While the conversation was away, someone else may have written the note.
-    let note_key = text::fingerprint(&note);
-    if std::mem::take(&mut session.is_resumed) && session.said.get(NOTE_TEXT) != Some(&note_key) {
-        session.said.remove("note");
-    }
-    session.said.insert(NOTE_TEXT.into(), note_key);
     let task_key = task.map(|task| task.id);
     // The model writes the note and ticks the boxes itself, so neither is news to it.
     let topics = [
@@ -142,7 +135,7 @@ fn cut(text: &str, limit: usize, file: &str) -> String {
 
 fn history(project: &Project, is_after_compaction: bool, limit: usize) -> String {
     let mut lines = vec![];
-    if let Some(git) = Git::open(&project.root) {
+    if let Some(git) = Git::open_history(&project.root) {
         lines.push(format!("Branch: {}", git.branch().unwrap_or("none".into())));
         lines.extend(git.recent_commits(3).iter().map(|commit| format!("Commit {}: {}", commit.id, commit.subject)));
     }

@@ -167,12 +167,13 @@ impl Turn<'_> {
                 session.owed.extend(claims::check(self, message));
                 Ok(())
             }
+            // A resumed conversation may have lost what it was told, and the files may have moved on.
             EventKind::SessionStart => {
-                (session.is_resumed, session.briefed_stamp) = (true, 0);
+                session.brief_again();
                 Ok(())
             }
             EventKind::AfterCompact(token) => {
-                session.forget_what_was_said(token.as_deref());
+                session.note_compaction(token.as_deref());
                 Ok(())
             }
             _ => Ok(()),

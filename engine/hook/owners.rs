@@ -17,15 +17,15 @@ const SHOWN: usize = 3;
 /// A note naming the tasks other than `current` that own `file`.
 pub fn note(turn: &Turn, file: &str, current: Option<&str>) -> Result<Option<String>> {
     let index = index(turn)?;
-    let mut owners: Vec<Task> = vec![];
     // Later tasks first, since the newest owner says most about the file.
-    for (listed, task) in
-        index.lines().skip(2).collect::<Vec<_>>().iter().rev().filter_map(|line| line.split_once('\t'))
-    {
-        if owners.len() < SHOWN && listed.split('\0').any(|listed| trace::covers(listed, file)) {
-            owners.extend(serde_json::from_str(task).ok().filter(|task: &Task| Some(&*task.id) != current));
-        }
+    let rows = index.splitn(3, '\n').nth(2).unwrap_or_default().lines().rev().filter_map(|line| line.rsplit_once('\t'));
+    let owns = |listed: &str| listed.split('\0').any(|listed| trace::covers(listed, file));
+    let ids: Vec<&str> =
+        rows.filter(|(listed, id)| Some(*id) != current && owns(listed)).map(|(_, id)| id).take(SHOWN).collect();
+    if ids.is_empty() {
+        return Ok(None);
     }
+    let ledger = Ledger::read(&turn.project)?;
     let describe = |task: &Task| {
         let criteria: Vec<String> = Link::new(&turn.project, task)
             .criteria
@@ -34,12 +34,8 @@ pub fn note(turn: &Turn, file: &str, current: Option<&str>) -> Result<Option<Str
             .collect();
         format!("\n- {} ({}): {}{}", task.id, task.status.name(), text::clip(&task.title, 60), criteria.concat())
     };
-    Ok((!owners.is_empty()).then(|| {
-        format!(
-            "ubp: {file} also belongs to another task; keep its criteria true:{}",
-            owners.iter().map(describe).collect::<String>()
-        )
-    }))
+    let owners: String = ids.iter().filter_map(|id| ledger.get(id).ok()).map(describe).collect();
+    Ok(Some(format!("ubp: {file} also belongs to another task; keep its criteria true:{owners}")))
 }
 
 /// For after an edit under `.ultra/`, which may be to a context that the stamp does not cover.
@@ -51,7 +47,7 @@ fn index_path(turn: &Turn) -> std::path::PathBuf {
     turn.environment.state.cache().join(format!("sessions/owners-{:016x}", text::fingerprint(&turn.project.root)))
 }
 
-/// Line 1 is the stamp, line 2 the contexts that it covers, and then each task's files and row.
+/// Line 1 is the stamp, line 2 the contexts that it covers, and then each task's files and id.
 fn index(turn: &Turn) -> Result<String> {
     let project = &turn.project;
     let path = index_path(turn);
@@ -79,7 +75,7 @@ fn index(turn: &Turn) -> Result<String> {
             TaskContext::read(project, task).ok().flatten().map(|context| context.target_files()).unwrap_or_default();
         let files = [targets, Progress::read(project, &task.id).touched_files].concat();
         if !files.is_empty() {
-            index += &format!("{}\t{}\n", files.join("\0").replace(['\t', '\n'], " "), serde_json::to_string(task)?);
+            index += &format!("{}\t{}\n", files.join("\0").replace(['\t', '\n'], " "), text::one_line(&task.id));
         }
     }
     // Without a writable state, the next call builds it again.

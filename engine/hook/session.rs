@@ -38,7 +38,6 @@ pub struct Session {
     pub note_before_work: Option<(u64, f64)>,
     pub was_reminded: bool,
     pub is_after_compaction: bool,
-    pub is_resumed: bool,
     compaction: Option<String>,
     /// The same conversation in other projects, as in a monorepo.
     elsewhere: Vec<Session>,
@@ -98,12 +97,16 @@ impl Session {
         }
     }
 
-    pub fn forget_what_was_said(&mut self, token: Option<&str>) {
-        self.elsewhere.iter_mut().for_each(|other| other.forget_what_was_said(token));
+    pub fn brief_again(&mut self) {
+        self.said.clear();
+        (self.briefed_stamp, self.history) = (0, None);
+    }
+
+    pub fn note_compaction(&mut self, token: Option<&str>) {
+        self.elsewhere.iter_mut().for_each(|other| other.note_compaction(token));
         if token.is_none() || token != self.compaction.as_deref() {
-            self.said.clear();
-            (self.briefed_stamp, self.history, self.is_after_compaction, self.compaction) =
-                (0, None, true, token.map(Into::into));
+            self.brief_again();
+            (self.is_after_compaction, self.compaction) = (true, token.map(Into::into));
         }
     }
 

@@ -4,13 +4,15 @@ use crate::support::disk;
 use anyhow::{Context, Result, ensure};
 use gix::ObjectId;
 use gix::bstr::BString;
-use gix::status::{UntrackedFiles, index_worktree, tree_index::TrackRenames};
+use gix::status::{index_worktree, tree_index::TrackRenames};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// How far back a search through history goes.
 const HISTORY_LIMIT: usize = 5_000;
+/// With fewer tracked files, starting threads costs more than it saves.
+const THREADS_PAY_FROM: usize = 2_000;
 
 pub struct Git {
     pub repository: gix::Repository,
@@ -31,6 +33,14 @@ pub enum Difference {
     Ignored,
 }
 
+/// Which files a comparison looks at. Each takes in the ones before.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    Tracked,
+    Untracked,
+    Ignored,
+}
+
 #[derive(serde::Serialize)]
 pub struct Commit {
     pub id: String,
@@ -40,8 +50,17 @@ pub struct Commit {
 
 impl Git {
     pub fn open(directory: &Path) -> Option<Git> {
+        Git::open_with(directory, |existing| gix::discover(existing).ok())
+    }
+
+    /// For refs and commits only. It skips the user's settings, which makes it quicker.
+    pub fn open_history(directory: &Path) -> Option<Git> {
+        Git::open_with(directory, |existing| gix::open_opts(top_above(existing)?, gix::open::Options::isolated()).ok())
+    }
+
+    fn open_with(directory: &Path, open: impl FnOnce(&Path) -> Option<gix::Repository>) -> Option<Git> {
         let directory = disk::resolve(directory);
-        let repository = gix::discover(directory.ancestors().find(|existing| existing.is_dir())?).ok()?;
+        let repository = open(directory.ancestors().find(|existing| existing.is_dir())?)?;
         let top = disk::resolve(&std::path::absolute(repository.workdir()?).ok()?);
         let prefix = disk::relative(&directory, &top)
             .filter(|prefix| !prefix.is_empty())
@@ -127,18 +146,14 @@ impl Git {
 
     /// What differs from HEAD, untracked files included.
     pub fn status(&self) -> Result<BTreeMap<String, Difference>> {
-        self.differences(None, false)
+        self.differences(None, Extent::Untracked)
     }
 
     /// What differs from `base`, or from HEAD. A rename counts as both of its paths.
-    pub fn differences(&self, base: Option<ObjectId>, with_ignored: bool) -> Result<BTreeMap<String, Difference>> {
-        let mut status = self.status_platform()?.tree_index_track_renames(TrackRenames::Disabled);
+    pub fn differences(&self, base: Option<ObjectId>, extent: Extent) -> Result<BTreeMap<String, Difference>> {
+        let mut status = self.status_platform(extent)?.tree_index_track_renames(TrackRenames::Disabled);
         if let Some(base) = base {
             status = status.head_tree(self.tree(base)?.id);
-        }
-        if with_ignored {
-            status =
-                status.dirwalk_options(|options| options.emit_ignored(Some(gix::dir::walk::EmissionMode::Matching)));
         }
         let mut found = BTreeMap::new();
         for item in status.into_iter([BString::from(":/")])? {
@@ -154,14 +169,20 @@ impl Git {
         Ok(found)
     }
 
-    fn status_platform(&self) -> Result<gix::status::Platform<'_, gix::progress::Discard>> {
-        // A user's `status.showUntrackedFiles = no` must not hide files from us.
-        let options = self.repository.dirwalk_options()?;
-        let status = self
+    fn status_platform(&self, extent: Extent) -> Result<gix::status::Platform<'_, gix::progress::Discard>> {
+        let each = gix::dir::walk::EmissionMode::Matching;
+        // The walk is set here, so that a user's `status.showUntrackedFiles = no` hides nothing from us.
+        let walk = self
             .repository
-            .status(gix::progress::Discard)?
-            .index_worktree_options_mut(|all| all.dirwalk_options = Some(options));
-        Ok(status.untracked_files(UntrackedFiles::Files).index_worktree_rewrites(None))
+            .dirwalk_options()?
+            .emit_untracked(each)
+            .emit_ignored((extent == Extent::Ignored).then_some(each));
+        let is_small = self.repository.index_or_empty()?.entries().len() < THREADS_PAY_FROM;
+        let status = self.repository.status(gix::progress::Discard)?.index_worktree_options_mut(|options| {
+            options.dirwalk_options = (extent != Extent::Tracked).then_some(walk);
+            options.thread_limit = is_small.then_some(1);
+        });
+        Ok(status.index_worktree_rewrites(None))
     }
 
     /// Tracked and untracked files, without ignored ones.
@@ -208,6 +229,11 @@ impl Git {
         ];
         self.command(&[&neutral, arguments].concat())
     }
+}
+
+/// The nearest directory with a `.git`, found without opening anything.
+pub fn top_above(directory: &Path) -> Option<&Path> {
+    directory.ancestors().find(|directory| directory.join(".git").exists())
 }
 
 pub fn output_of(command: &mut Command) -> Result<Vec<u8>> {

@@ -8,7 +8,7 @@ use super::ledger::{self, Graph, Ledger, Status, Task};
 use super::route::{self, Route};
 use super::test_report::{self, TestReport};
 use super::{Project, check, digest, markdown, migrate, stored_path};
-use crate::support::{json, text};
+use crate::support::text;
 use anyhow::Result;
 use serde::Serialize;
 
@@ -98,12 +98,7 @@ fn survey(project: &Project, standing: &mut Standing) -> Result<Route> {
             }
             if let Some(report) = &report {
                 stale = report.stale_fields(project, &intent, &ledger, &git, &status)?;
-                standing.risks.extend(
-                    report
-                        .findings()
-                        .into_iter()
-                        .chain(json::elements(&report.0["residual_risks"]).iter().map(|risk| json::text(risk).into())),
-                );
+                standing.risks.extend(report.risks());
             }
         }
         None => {

@@ -35,7 +35,7 @@ impl TestReport {
         self.0["passed"] == true && contradictions(&self.0).is_empty()
     }
 
-    pub fn findings(&self) -> Vec<String> {
+    fn findings(&self) -> Vec<String> {
         let describe = |finding: &Value| match finding {
             Value::String(prose) => prose.clone(),
             _ => ["id", "severity", "summary", "title"]
@@ -47,15 +47,29 @@ impl TestReport {
         json::elements(&self.0["findings"]).iter().map(describe).collect()
     }
 
+    /// Each finding with the owner's decision, if there is one, and then the residual risks.
+    pub fn risks(&self) -> Vec<String> {
+        let decided = |(finding, name): (&Value, String)| match self.ruling(finding) {
+            Some(ruling) => format!("{name} (owner: {})", json::text(&ruling["decision"])),
+            None => name,
+        };
+        let residual = json::elements(&self.0["residual_risks"]).iter().map(|risk| json::text(risk).into());
+        json::elements(&self.0["findings"]).iter().zip(self.findings()).map(decided).chain(residual).collect()
+    }
+
+    fn ruling(&self, finding: &Value) -> Option<&Value> {
+        json::elements(&self.0["owner_disposition"])
+            .iter()
+            .rfind(|ruling| ruling["finding"] == *finding.get("id").unwrap_or(finding))
+    }
+
     pub fn rulings(&self) -> Rulings {
         let (findings, dispositions) =
             (json::elements(&self.0["findings"]), json::elements(&self.0["owner_disposition"]));
         if !dispositions.iter().all(|ruling| ruling["finding"].is_string() && ruling["decision"].is_string()) {
             return Rulings::Prose;
         }
-        let ruling = |finding: &Value| {
-            dispositions.iter().rfind(|ruling| ruling["finding"] == *finding.get("id").unwrap_or(finding))
-        };
+        let ruling = |finding: &Value| self.ruling(finding);
         let open: Vec<String> = findings
             .iter()
             .zip(self.findings())

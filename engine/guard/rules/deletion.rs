@@ -3,7 +3,8 @@
 use super::pattern::fits;
 use super::{Finding, Scene};
 use crate::guard::Class;
-use crate::guard::shell::{Call, Word, repository_top};
+use crate::guard::shell::{Call, Word};
+use crate::project::git::top_above;
 use crate::support::disk;
 use std::path::{Path, PathBuf};
 
@@ -68,7 +69,7 @@ fn precious(call: &Call, scene: &Scene) -> Vec<(PathBuf, &'static str)> {
     if !call.is_remote {
         places.push((scene.root.into(), "the project"));
         places.extend(IN_PROJECT.map(|name| (scene.root.join(name), "the project's history or records")));
-        places.extend(repository_top(scene.root).map(|top| (top.join(".git"), "the project's history")));
+        places.extend(top_above(scene.root).map(|top| (top.join(".git"), "the project's history")));
     }
     places.extend(IN_HOME.map(|name| (home.join(name), "the user's own files")));
     places.extend(SYSTEM.map(|name| (Path::new("/").join(name), "a system directory")));

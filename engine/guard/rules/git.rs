@@ -4,7 +4,7 @@ use super::pattern::fits;
 use super::{Finding, Scene, push};
 use crate::guard::Class;
 use crate::guard::shell::{Call, SCRATCH, Word};
-use crate::project::git::{Difference, Git};
+use crate::project::git::{Difference, Extent, Git};
 use crate::support::{disk, text};
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap};
@@ -18,7 +18,8 @@ pub struct Repositories(HashMap<Option<PathBuf>, Repository>);
 pub struct Repository {
     directory: Option<PathBuf>,
     git: OnceCell<Option<Git>>,
-    status: OnceCell<Option<BTreeMap<String, Difference>>>,
+    /// Of the tracked files alone, and with the untracked ones.
+    status: [OnceCell<Option<BTreeMap<String, Difference>>>; 2],
     /// The branch that an earlier command switches to.
     pub branch: Option<String>,
     saved: Saved,
@@ -195,8 +196,8 @@ impl Repository {
 
     /// What cannot be looked at is taken to hold work.
     fn would_lose(&self, call: &Call, lost: Lost, paths: &[Word]) -> Option<Finding> {
-        let is_saved = self.saved == Saved::Everything
-            || self.saved == Saved::Tracked && matches!(lost, Lost::Tracked | Lost::Unstaged);
+        let extent = if matches!(lost, Lost::Tracked | Lost::Unstaged) { Extent::Tracked } else { Extent::Untracked };
+        let is_saved = self.saved == Saved::Everything || self.saved == Saved::Tracked && extent == Extent::Tracked;
         if paths.is_empty()
             || is_saved
             || self.directory.as_ref().is_some_and(|directory| directory.starts_with(SCRATCH))
@@ -204,8 +205,10 @@ impl Repository {
             return None;
         }
         let name = format!("`git {}`", call.program);
-        let status =
-            self.status.get_or_init(|| self.git()?.status().ok()).as_ref().filter(|_| self.saved != Saved::Restored);
+        let status = self.status[extent as usize]
+            .get_or_init(|| self.git()?.differences(None, extent).ok())
+            .as_ref()
+            .filter(|_| self.saved != Saved::Restored);
         let (Some(status), Some(git)) = (status, self.git()) else {
             return Some(Finding::new(
                 Class::DiscardWork,

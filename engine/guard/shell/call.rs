@@ -2,7 +2,8 @@
 
 use super::walk::Walker;
 use super::wrappers::{self, Wrapper};
-use super::{Call, SCRATCH, Word, inline, repository_top};
+use super::{Call, SCRATCH, Word, inline};
+use crate::project::git::top_above;
 
 const SHELLS: [&str; 8] = ["sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "su"];
 const INTERPRETERS: [&str; 10] =
@@ -156,7 +157,7 @@ impl Walker {
                 return Word::known("HEAD");
             }
             "git" if call.has("--show-toplevel|--git-dir") => {
-                let top = self.directory.as_deref().map(|directory| repository_top(directory).unwrap_or(&self.root));
+                let top = self.directory.as_deref().map(|directory| top_above(directory).unwrap_or(&self.root));
                 return top
                     .map(|top| Word::known(top.join(if call.has("--git-dir") { ".git" } else { "" }).to_string_lossy()))
                     .unwrap_or_default();

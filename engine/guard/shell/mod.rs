@@ -132,10 +132,6 @@ impl Call {
     }
 }
 
-pub fn repository_top(directory: &Path) -> Option<&Path> {
-    directory.ancestors().find(|directory| directory.join(".git").exists())
-}
-
 /// The error says which limit the command passes.
 pub fn calls(command: &str, directory: &Path, root: &Path, environment: &Environment) -> Result<Script, &'static str> {
     walk::Walker::new(directory, root, environment).run(command)

@@ -100,7 +100,13 @@ pub fn check(project: &Project, base: Option<&str>) -> Result<Checked> {
             checked.findings.push(finding("ignored-by-git", &path, format!("Git ignores {path}, so it would not be committed; remove the rule that `git check-ignore -v` names.")));
         }
         let base = base
-            .map(|revision| git.resolve(revision))
+            .map(|revision| {
+                if git.empty_tree().to_string().starts_with(revision) {
+                    Ok(git.empty_tree())
+                } else {
+                    git.resolve(revision)
+                }
+            })
             .transpose()?
             .or(intent.map(|intent| git.base_before(&format!("{}{}", git.prefix, intent.path))));
         // A Change as old as the repository has no earlier state to compare with.

@@ -4,7 +4,7 @@
 
 use super::{Finding, finding};
 use crate::project::Project;
-use crate::project::git::Git;
+use crate::project::git::{Extent, Git};
 use crate::project::source::{self, Language};
 use crate::support::disk::MIB;
 use anyhow::Result;
@@ -59,7 +59,7 @@ pub fn unused_exports(git: &Git, base: Option<gix::ObjectId>) -> Result<Vec<Find
             && !source::is_generated(path)
             && !path.contains(".ultra/")
     };
-    let changed = git.differences(base, false)?;
+    let changed = git.differences(base, Extent::Untracked)?;
     let top = Project::open(&git.top)?;
     let read = |path: &str| {
         top.bytes(path, SOURCE_LIMIT)

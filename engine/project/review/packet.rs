@@ -2,9 +2,10 @@
 
 use super::{DIRECTORY, LENSES, PACKET, axis};
 use crate::project::context::TaskContext;
-use crate::project::git::{self, Difference, Git};
+use crate::project::git::{self, Difference, Extent, Git};
 use crate::project::intent::Intent;
 use crate::project::ledger::{self, Ledger, Task};
+use crate::project::verify::evidence::Evidence;
 use crate::project::{Project, digest, goal};
 use crate::support::{disk, json, text};
 use anyhow::{Context, Result, ensure};
@@ -124,12 +125,15 @@ fn context_files(project: &Project, intent: Option<&Intent>, tasks: &[&Task]) ->
         .iter()
         .flat_map(|task| &task.trace_to)
         .filter_map(|reference| Some(crate::project::trace::split(reference)?.0));
+    let with_evidence =
+        intent.into_iter().flat_map(|intent| tasks.iter().map(|task| Evidence::directory(&intent.id, Some(&task.id))));
+    let evidence = with_evidence.map(|directory| format!("{directory}/evidence.json"));
     let paths = intent
         .into_iter()
         .flat_map(|intent| [intent.path.clone(), ledger::PATH.into()])
         .chain([goal::NORTH_STAR.into()]);
     let paths: std::collections::BTreeSet<String> =
-        paths.chain(tasks.iter().filter_map(|task| task.context_file.clone())).chain(specs).collect();
+        paths.chain(tasks.iter().filter_map(|task| task.context_file.clone())).chain(specs).chain(evidence).collect();
     let described = paths.iter().map(|path| {
         Ok(project.bytes(path, disk::FILE_LIMIT)?.map(|bytes| json!({"path": path, "sha256": text::sha256(bytes)})))
     });
@@ -149,17 +153,16 @@ fn committed_diff(git: &Git, range: &str) -> Result<Diff> {
 /// From `base` to the files as they are. A plan is in `.ultra/`; of other work only the specs are.
 fn working_diff(git: &Git, base: gix::ObjectId, is_plan: bool) -> Result<Diff> {
     let (ultra, specs) = (format!("{}.ultra", git.prefix), format!("{}.ultra/specs", git.prefix));
-    let mut changed = git.differences(Some(base), false)?;
+    let mut changed = git.differences(Some(base), Extent::Untracked)?;
     changed.retain(|path, _| disk::is_under(path, &specs) || disk::is_under(path, &ultra) == is_plan);
-    let (untracked, tracked): (Vec<&String>, Vec<&String>) =
-        changed.keys().partition(|path| changed[*path] == Difference::Untracked);
-    let mut patch = vec![];
-    for paths in tracked.chunks(500) {
-        patch.extend(git::output_of(
-            git.patch_command(&[&base.to_string(), "--"]).args(paths.iter().map(|path| format!(":(literal){path}"))),
-        )?);
-    }
-    for path in untracked {
+    let diff = |pathspecs: &[&str]| git::output_of(git.patch_command(&[&base.to_string(), "--"]).args(pathspecs));
+    let mut patch = match is_plan {
+        true => diff(&[&format!(":(literal){ultra}")])?,
+        false => {
+            [diff(&[".", &format!(":(exclude,literal){ultra}")])?, diff(&[&format!(":(literal){specs}")])?].concat()
+        }
+    };
+    for path in changed.keys().filter(|path| changed[*path] == Difference::Untracked) {
         // Outside the index, a difference is exit code 1.
         patch.extend(
             git.patch_command(&["--no-index", "--", "/dev/null", path]).output().context("cannot run `git`")?.stdout,
