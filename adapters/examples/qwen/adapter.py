@@ -53,7 +53,9 @@ class Layout(exports.Layout):
         for skill in skills:
             header = f"name: {skill.name}\ndescription: {json.dumps(skill.description)}\n{FRONTMATTER[skill.role]}"
             pages.append(File(f"skills/{skill.name}/SKILL.md", fill(f"---\n{header}---\n{skill.body}")))
-            pages += [File(f"skills/{skill.name}/{page.path}", fill(page.content.decode())) for page in skill.references]
+            pages += [
+                File(f"skills/{skill.name}/{page.path}", fill(page.content.decode())) for page in skill.references
+            ]
         tree = layout.Tree(Location("config", f"extensions/{target.plugin}"), pages)
         return layout.InstallPlan([tree], [], [], [], [], [], f"/{target.plugin}:{{}}")
 
@@ -98,7 +100,9 @@ class Wire(exports.Wire):
             raise Err("the payload is not a JSON object")
         capacity = 9000 if call.get("hook_event_name") in CARRY_CONTEXT else 0
         session = call.get("session_id", "")
-        return wire.Event(event_kind(call), session, call.get("agent_id"), call.get("cwd"), capacity, wire.Channel.HISTORY)
+        return wire.Event(
+            event_kind(call), session, call.get("agent_id"), call.get("cwd"), capacity, wire.Channel.HISTORY
+        )
 
     def encode(self, payload: bytes, reply: wire.Reply) -> wire.Output:
         event = load(payload)["hook_event_name"]
