@@ -23,7 +23,8 @@ fn list_adapters(out: &Path) -> Result<(), Box<dyn Error>> {
     for path in paths {
         let id = path.file_stem().ok_or("an adapter has no name")?;
         let digest: String = Sha256::digest(fs::read(&path)?).iter().map(|byte| format!("{byte:02x}")).collect();
-        table += &format!("({id:?}, {digest:?}, include_bytes!({:?})),", std::path::absolute(&path)?);
+        table +=
+            &format!("({id:?}, {digest:?}, include_bytes!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", {path:?}))),");
     }
     Ok(fs::write(out.join("built_in.rs"), format!("&[{table}]"))?)
 }

@@ -200,6 +200,8 @@ fn access(manifest: &Manifest, roots: &Roots) -> FileAccess {
 fn engine(compiler: Strategy) -> wasmtime::Result<Engine> {
     let mut config = Config::new();
     config.strategy(compiler).consume_fuel(true);
+    // The default reserves over 4 GiB of addresses, which fails under `ulimit -v`.
+    config.memory_reservation(MEMORY_LIMIT as u64).memory_guard_size(1 << 16).memory_may_move(false);
     config.wasm_backtrace_max_frames(None).generate_address_map(false).native_unwind_info(cfg!(windows));
     Engine::new(&config)
 }

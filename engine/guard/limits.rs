@@ -22,6 +22,6 @@ pub fn within<T: Send + 'static>(
         return judge(command);
     }
     let ((sender, receiver), command) = (std::sync::mpsc::channel(), command.to_owned());
-    let _ = std::thread::Builder::new().stack_size(1 << 30).spawn(move || sender.send(judge(&command)));
+    let _ = std::thread::Builder::new().stack_size(1 << 28).spawn(move || sender.send(judge(&command)));
     receiver.recv_timeout(TIME_LIMIT).unwrap_or(Err("it could not be judged within 2 seconds"))
 }

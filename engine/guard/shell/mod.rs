@@ -4,6 +4,7 @@ mod call;
 mod expand;
 pub mod heredoc;
 mod inline;
+mod syntax;
 mod walk;
 mod wrappers;
 

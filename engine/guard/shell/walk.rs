@@ -1,12 +1,12 @@
 //! Walks the syntax tree, following directories, variables and what flows through pipes.
 
 use super::heredoc::Bodies;
-use super::{CALL_LIMIT, Call, DEPTH_LIMIT, Script, TOO_DEEP, Word};
+use super::{CALL_LIMIT, Call, DEPTH_LIMIT, Script, TOO_DEEP, Word, syntax};
 use crate::support::environment::Environment;
+use brush_parser::ParserOptions;
 use brush_parser::ast::{
     self, CommandPrefixOrSuffixItem as Item, CompoundCommand, IoFileRedirectKind, IoFileRedirectTarget, IoRedirect,
 };
-use brush_parser::{Parser, ParserOptions};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -85,11 +85,9 @@ impl Walker {
     /// Walks shell text, and returns what it prints as far as that is known.
     pub fn text(&mut self, text: &str, input: &Word) -> Word {
         let text = self.bodies.set_aside(text);
-        if substitution_depth(&text) > DEPTH_LIMIT {
-            self.passed_limit = Some(TOO_DEEP);
-            return Word::default();
-        }
-        let Ok(program) = Parser::new(text.as_bytes(), &self.options).parse_program() else {
+        let parsed = syntax::parse(&text, &self.options).map_err(|limit| self.passed_limit = Some(limit));
+        let Ok(parsed) = parsed else { return Word::default() };
+        let Some(program) = parsed else {
             self.words_only(&text);
             return Word::default();
         };
@@ -264,18 +262,4 @@ fn split_outside_quotes(text: &str, is_separator: fn(char) -> bool) -> Vec<&str>
     });
     let parts: Vec<&str> = parts.collect();
     if open.is_none() { parts } else { text.split(is_separator).collect() }
-}
-
-/// How deep `$(` and `${` nest, which the tokenizer follows by recursion.
-fn substitution_depth(text: &str) -> usize {
-    let (mut depth, mut deepest) = (0_usize, 0);
-    for pair in text.as_bytes().windows(2) {
-        match pair {
-            [b'$', b'(' | b'{'] => depth += 1,
-            [_, b')' | b'}'] => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        deepest = deepest.max(depth);
-    }
-    deepest
 }

@@ -15,7 +15,7 @@ fn replay(host: &str, failures: &[(&str, i32, &str)]) {
     assert!(world.read(world.home.join("prompt")).contains("Recount"));
     let spec = world.read(file_of(&world, "chosen", "worker-spec.json"));
     assert!(spec.contains("\"model-7\""), "{spec}");
-    assert_eq!(ran.stderr.contains("effort"), host == "kimi", "{ran:?}");
+    assert_eq!(ran.stderr.contains("effort"), matches!(host, "kimi" | "grok"), "{ran:?}");
     assert!(host == "kimi" || spec.contains("high"), "{spec}");
 
     stand_in(&world, host, &prints(&capture(host, "success")));
