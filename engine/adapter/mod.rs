@@ -12,7 +12,7 @@ pub use contract::exports::ubp::adapter::{delegate, layout, wire};
 pub use contract::ubp::adapter::types::{File, Format, Location, Root};
 pub use manifest::Manifest;
 pub use roots::Roots;
-pub use sandbox::{Sandbox, WireSession};
+pub use sandbox::Sandbox;
 
 mod contract {
     wasmtime::component::bindgen!({

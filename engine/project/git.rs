@@ -211,10 +211,6 @@ impl Git {
         command
     }
 
-    pub fn run(&self, arguments: &[&str]) -> Result<Vec<u8>> {
-        output_of(&mut self.command(arguments))
-    }
-
     /// A patch that does not depend on the user's diff settings.
     pub fn patch_command(&self, arguments: &[&str]) -> Command {
         let neutral = [
