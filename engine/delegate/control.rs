@@ -93,10 +93,12 @@ impl Delegation {
     /// Brings the checked changes into the main checkout's files: all of them, or none.
     pub fn apply(&self, project: &Project, environment: &Environment) -> Result<Value> {
         let (git, id) = (Git::require(&project.root)?.for_writing()?, &self.id);
+        // The ref is written before the result, so it is looked up after it.
+        let outcome = self.outcome(environment)?;
         let saved = work::find(&git, &work::saved_ref(id));
         let kept_result = saved.as_ref().and_then(work::kept_result);
         let result = kept_result
-            .or(self.outcome(environment)?)
+            .or(outcome)
             .with_context(|| format!("`{id}` has no result; check the id, or use `ubp delegate wait {id}`"))?;
         if result["status"] == "failed" {
             let kind = result["failure_type"].as_str().unwrap_or("by its own account");
