@@ -45,7 +45,7 @@ pub fn run(arguments: &Arguments, environment: &Environment) -> ExitCode {
         }
         Ok(None) => ExitCode::SUCCESS,
         Err(error) => {
-            if environment.variable(hook::INERT_VARIABLE).is_some() {
+            if hook::is_inert(environment) {
                 super::output::fail(&error);
             } else {
                 failures::log(&environment.state, &arguments.host, &error);

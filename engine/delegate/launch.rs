@@ -198,10 +198,7 @@ impl<'a> Launcher<'a> {
             let relative = relative.with_context(|| {
                 format!("the root `{root}` must be an existing directory in the worktree, given as a relative path")
             })?;
-            ensure!(
-                !relative.split('/').any(|part| part == ".git" || part == ".ultra"),
-                "the root `{root}` is in .ultra or .git, which a worker never writes"
-            );
+            ensure!(!is_protected(&relative), "the root `{root}` is in .ultra or .git, which a worker never writes");
             // Hosts take bounds as patterns, in which these would mean something else.
             ensure!(
                 !relative.contains(|letter: char| "*?[]{}(),!\\\"".contains(letter) || letter.is_control()),
@@ -279,8 +276,7 @@ fn check_links(worktree: &Git, spec: &Spec) -> Result<()> {
 
 impl Bounds {
     pub fn allows(&self, path: &str) -> bool {
-        let is_protected = path.split('/').any(|part| part == ".git" || part == ".ultra");
-        !is_protected && self.writable_roots.iter().any(|root| disk::is_under(path, root))
+        !is_protected(path) && self.writable_roots.iter().any(|root| disk::is_under(path, root))
     }
 
     /// True too if `path` is not a link.
@@ -290,6 +286,10 @@ impl Bounds {
         disk::relative(&disk::resolve(&link.with_file_name(target)), &self.worktree)
             .is_some_and(|target| self.allows(&target))
     }
+}
+
+fn is_protected(path: &str) -> bool {
+    path.split('/').any(|part| part == ".git" || part == ".ultra")
 }
 
 fn used(delegation: &Delegation) -> String {

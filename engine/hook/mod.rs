@@ -38,10 +38,10 @@ pub fn run(adapter: &Adapter, payload: &[u8], environment: &Environment) -> Resu
     let payload = String::from_utf8_lossy(payload);
     let payload = text::without_bom(&payload).as_bytes();
     let Some(event) = wire.decode(payload)? else { return Ok(None) };
-    respond(&adapter.id, &event, environment)?.map(|reply| wire.encode(payload, &reply)).transpose()
+    respond(&adapter.id, event, environment)?.map(|reply| wire.encode(payload, &reply)).transpose()
 }
 
-fn is_inert(environment: &Environment) -> bool {
+pub fn is_inert(environment: &Environment) -> bool {
     environment.variable(INERT_VARIABLE).is_some()
 }
 
@@ -55,9 +55,9 @@ struct Turn<'a> {
     environment: &'a Environment,
 }
 
-fn respond(host: &str, event: &Event, environment: &Environment) -> Result<Option<Reply>> {
+fn respond(host: &str, mut event: Event, environment: &Environment) -> Result<Option<Reply>> {
     let directory = environment.absolute(event.directory.as_deref().unwrap_or("."));
-    let (mut context, mut event) = (vec![], event.clone());
+    let mut context = vec![];
     for found in locate(host, &event, &directory, environment) {
         match respond_in(&found, host, &event, directory.clone(), environment)? {
             Some(Reply::Context(text)) => {

@@ -44,7 +44,8 @@ pub fn forget(turn: &Turn) {
 }
 
 fn index_path(turn: &Turn) -> std::path::PathBuf {
-    turn.environment.state.cache().join(format!("sessions/owners-{:016x}", text::fingerprint(&turn.project.root)))
+    super::session::directory(&turn.environment.state)
+        .join(format!("owners-{:016x}", text::fingerprint(&turn.project.root)))
 }
 
 /// Line 1 is the stamp, line 2 the contexts that it covers, and then each task's files and id.

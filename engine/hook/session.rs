@@ -45,7 +45,7 @@ pub struct Session {
     store: Option<(File, Vec<u8>)>,
 }
 
-fn directory(state: &State) -> PathBuf {
+pub fn directory(state: &State) -> PathBuf {
     state.cache().join("sessions")
 }
 

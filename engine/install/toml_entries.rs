@@ -100,8 +100,7 @@ fn without_line_end(text: &str) -> &str {
 
 /// The whole lines that `span` touches.
 fn lines(text: &str, span: Range<usize>) -> Range<usize> {
-    text[..span.start].rfind('\n').map_or(0, |end| end + 1)
-        ..text[span.end..].find('\n').map_or(text.len(), |end| span.end + end + 1)
+    text::line_start(text, span.start)..text[span.end..].find('\n').map_or(text.len(), |end| span.end + end + 1)
 }
 
 /// An element of an array or inline table with one of its commas, or its whole line if it has that to itself.

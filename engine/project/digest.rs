@@ -57,7 +57,8 @@ pub type Status = BTreeMap<String, Difference>;
 
 /// The v1 digest. With `is_v2` it leaves out what 3.0 left out.
 pub fn worktree(git: &Git, status: &Status, is_v2: bool) -> Result<Worktree> {
-    let head = git.require_head()?.to_string();
+    let commit = git.require_head()?;
+    let head = commit.to_string();
     let states = intent::STATES.map(|state| format!(".ultra/changes/{state}"));
     let also = ["evidence", "reviews", ".runtime", "progress"]
         .into_iter()
@@ -70,7 +71,7 @@ pub fn worktree(git: &Git, status: &Status, is_v2: bool) -> Result<Worktree> {
         differing.iter().partition(|path| status[**path] == Difference::Untracked);
 
     // Naming the few paths that differ spares Git a second scan of the whole tree.
-    let is_in_head = |path: &&&String| git.head().and_then(|head| git.blob(head, path)).is_some();
+    let is_in_head = |path: &&&String| git.blob(commit, path).is_some();
     let changed: Vec<&&String> = tracked.iter().chain(untracked.iter().filter(is_in_head)).collect();
     let pathspecs: Vec<String> = match changed.len() {
         0..200 => changed.iter().map(|path| format!(":(literal){path}")).collect(),

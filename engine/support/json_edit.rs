@@ -4,7 +4,7 @@
 //! A syntax tree that reformats around an edit could not promise that.
 
 use super::json::{TOLERATED, malformed};
-use super::text::{BOM, newline};
+use super::text::{BOM, line_start, newline};
 use anyhow::{Context, Result};
 use jsonc_parser::ast::Value as Node;
 use jsonc_parser::common::Ranged;
@@ -153,7 +153,7 @@ fn end_of_line_comment(text: &str, from: usize) -> usize {
 }
 
 fn indent_at(text: &str, position: usize) -> &str {
-    let line = &text[text[..position].rfind('\n').map_or(0, |end| end + 1)..];
+    let line = &text[line_start(text, position)..];
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }
 

@@ -22,6 +22,11 @@ pub fn newline(text: &str) -> &'static str {
     if text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r')) { "\r\n" } else { "\n" }
 }
 
+/// Where the line that holds `position` starts.
+pub fn line_start(text: &str, position: usize) -> usize {
+    text[..position].rfind('\n').map_or(0, |end| end + 1)
+}
+
 pub fn hex(bytes: &[u8]) -> String {
     bytes
         .iter()

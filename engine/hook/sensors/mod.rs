@@ -171,7 +171,7 @@ pub fn own_module_patches(path: &str, added: &str, removed: &str, is_own: impl F
 
 /// The line around `position`, and where it starts.
 fn line_at(text: &str, position: usize) -> (usize, &str) {
-    let start = text[..position].rfind('\n').map_or(0, |end| end + 1);
+    let start = crate::support::text::line_start(text, position);
     (start, text[start..].lines().next().unwrap_or_default())
 }
 

@@ -87,10 +87,9 @@ pub fn unused_exports(git: &Git, base: Option<gix::ObjectId>) -> Result<Vec<Find
             let above = index.checked_sub(1).map_or("", |above| lines[above].trim_start());
             let is_registered =
                 above.starts_with('@') && !above.starts_with("@dataclass") || above.contains("no_mangle");
-            let names = declared(pattern, line)
-                .into_iter()
-                .filter(|name| !is_registered && !CALLED_FROM_OUTSIDE.contains(name));
-            let is_list = declared(pattern, line).len() > 1;
+            let names = declared(pattern, line);
+            let is_list = names.len() > 1;
+            let names = names.into_iter().filter(|name| !is_registered && !CALLED_FROM_OUTSIDE.contains(name));
             exports.extend(names.filter(|name| !(is_list && old_names.contains(name))).map(|name| Export {
                 name: name.into(),
                 file: path.clone(),

@@ -153,10 +153,8 @@ impl Subject {
 fn judge(criterion: &Criterion, commands: &[String], records: &[Record], now: &str) -> Judged {
     let own = || records.iter().filter(|record| id_key(&record.criterion) == id_key(&criterion.id));
     let latest = |command: &str| {
-        own().find(|record| {
-            record.content_digest == now
-                && (record.command == crate::support::secrets::mask(command) || record.command.is_empty())
-        })
+        let masked = crate::support::secrets::mask(command);
+        own().find(|record| record.content_digest == now && (record.command == masked || record.command.is_empty()))
     };
     let fresh: Vec<Record> = if commands.is_empty() {
         latest("").into_iter().cloned().collect()
