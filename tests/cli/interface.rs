@@ -12,8 +12,7 @@ fn reference(world: &World, path: &[&str], page: &mut String) {
         [&["ubp"], path].concat().join(" "),
         trimmed.join("\n")
     );
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-    for name in listed.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help") {
+    for name in subcommands(&help) {
         reference(world, &[path, &[name]].concat(), page);
     }
 }
@@ -45,7 +44,7 @@ fn a_closed_pipe_is_not_an_error() {
 fn bad_usage_exits_1_and_piped_output_has_no_escape_codes() {
     let world = World::with_project();
     assert!(!world.ubp(&["task", "frob"]).fails(&["frob", "--help"]).stderr.contains('\u{1b}'));
-    world.replace(".ultra/contexts/task-t1.md", NOTE, "\u{1b}[2J");
+    world.replace(CONTEXT, NOTE, "\u{1b}[2J");
     assert!(!world.ubp(&["status"]).ok().stdout.contains('\u{1b}'));
     assert!(world.ubp(&["completions", "zsh"]).ok().stdout.starts_with("#compdef ubp"));
 }
@@ -54,7 +53,7 @@ fn bad_usage_exits_1_and_piped_output_has_no_escape_codes() {
 fn the_guard_holds_under_a_memory_cap_and_on_the_deepest_nesting() {
     let world = World::with_project();
     for (command, class) in [
-        ("git push --force origin main".to_owned(), "protected-rewrite"),
+        (FORCE_PUSH.to_owned(), "protected-rewrite"),
         ("{ ".repeat(40_000), "too-complex"),
         ("if ".repeat(40_000), "too-complex"),
     ] {

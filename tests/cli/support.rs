@@ -1,9 +1,11 @@
 //! A scratch home and project, and `ubp` run in them with an empty environment.
 
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -12,6 +14,12 @@ pub const HOSTS: [&str; 5] = ["claude", "codex", "grok", "kimi", "opencode"];
 pub const GOAL: &str = "Count every visit once";
 pub const CRITERION: &str = "The count rises by one";
 pub const NOTE: &str = "Go on from the counter";
+pub const LEDGER: &str = ".ultra/tasks.json";
+pub const CONTEXT: &str = ".ultra/contexts/task-t1.md";
+/// Only ever judged, never run.
+pub const FORCE_PUSH: &str = "git push --force origin main";
+
+pub type Snapshot = BTreeMap<PathBuf, (u32, Vec<u8>)>;
 
 pub fn repository_file(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -51,7 +59,7 @@ impl World {
         let world = World::new();
         let task = json!({
             "id": "t1", "title": "Count", "type": "feature", "priority": "P1", "complexity": 2, "status": "in_progress",
-            "dependencies": [], "context_file": ".ultra/contexts/task-t1.md", "trace_to": "specs/product.md#scope", "change_id": "c1",
+            "dependencies": [], "context_file": CONTEXT, "trace_to": "specs/product.md#scope", "change_id": "c1",
         });
         world.write("src/counter.py", "count = 0\n");
         world.write(".ultra/.gitignore", ".runtime/\nprogress/\nreviews/\n");
@@ -68,9 +76,9 @@ impl World {
             "# Change c1: Count\n\n> **Status**: accepted\n> **Profile**: quick\n\n## Outcome\n\nVisits are counted.\n\n## Acceptance\n\n\
              | ID | Criterion | Verification | Trace |\n|---|---|---|---|\n| AC-1 | A counter exists | `test -f src/counter.py` | specs/product.md#scope |\n",
         );
-        world.write(".ultra/tasks.json", format!("{:#}\n", json!({"tasks": [task]})));
+        world.write(LEDGER, format!("{:#}\n", json!({"tasks": [task]})));
         world.write(
-            ".ultra/contexts/task-t1.md",
+            CONTEXT,
             format!(
                 "# Task t1: Count\n\n> **Status**: in_progress | **Priority**: P1 | **Complexity**: 2\n\n## Acceptance Criteria\n\n\
                  **Change Acceptance IDs**: `AC-1`\n\n- [ ] {CRITERION}.\n\n## Resume Note\n\n{NOTE}.\n"
@@ -103,6 +111,15 @@ impl World {
         run(&mut self.command(arguments), "")
     }
 
+    /// `ubp` with the words of `line`.
+    pub fn ubp_line(&self, line: &str) -> Ran {
+        self.ubp(&line.split_whitespace().collect::<Vec<_>>())
+    }
+
+    pub fn hook(&self, host: &str, payload: &str) -> Ran {
+        run(&mut self.command(&["hook", "--host", host]), payload)
+    }
+
     pub fn git(&self, arguments: &[&str]) -> String {
         let identity = ["-c", "user.name=Owner", "-c", "user.email=owner@example.com"];
         run(self.program("git").args(identity).args(arguments), "").ok().stdout.trim().into()
@@ -118,6 +135,13 @@ impl World {
         let path = self.project.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, content).unwrap();
+        path
+    }
+
+    /// Puts a shell script of this name first on `PATH`.
+    pub fn stand_in(&self, name: &str, code: &str) -> PathBuf {
+        let path = self.write(self.bin.join(name), format!("#!/bin/sh\n{code}\n"));
+        set_mode(&path, 0o755);
         path
     }
 
@@ -173,7 +197,7 @@ impl Ran {
 }
 
 /// Everything under `directory`: each path with its mode, and a file's bytes or a link's target.
-pub fn snapshot(directory: &Path) -> BTreeMap<PathBuf, (u32, Vec<u8>)> {
+pub fn snapshot(directory: &Path) -> Snapshot {
     let describe = |entry: walkdir::DirEntry| {
         let path = entry.path();
         let mode = std::os::unix::fs::MetadataExt::mode(&path.symlink_metadata().unwrap());
@@ -193,4 +217,53 @@ pub fn seeded(cases: u32) -> proptest::test_runner::Config {
         max_shrink_iters: 64,
         ..Default::default()
     }
+}
+
+pub fn sha256(content: impl AsRef<[u8]>) -> String {
+    Sha256::digest(content).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+pub fn set_mode(path: &Path, mode: u32) {
+    fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
+}
+
+pub fn link(target: &Path, link: &Path) {
+    fs::create_dir_all(link.parent().unwrap()).unwrap();
+    std::os::unix::fs::symlink(target, link).unwrap();
+}
+
+/// The files under `directory` that contain `text`.
+pub fn holding(directory: &Path, text: &str) -> Vec<PathBuf> {
+    let mut files = snapshot(directory);
+    files.retain(|_, (_, bytes)| String::from_utf8_lossy(bytes).contains(text));
+    files.into_keys().map(|path| directory.join(path)).collect()
+}
+
+/// `directory` matches the snapshot. A failure shows the first path that differs.
+#[track_caller]
+pub fn assert_holds(directory: &Path, expected: &Snapshot) {
+    let found = snapshot(directory);
+    let show = |side: &Snapshot, path: &Path| {
+        side.get(path).map(|(mode, bytes)| format!("{mode:o} {:.300}", String::from_utf8_lossy(bytes)))
+    };
+    let differing = found.keys().chain(expected.keys()).find(|path| found.get(*path) != expected.get(*path));
+    if let Some(path) = differing {
+        panic!("{}: expected {:?}, found {:?}", path.display(), show(expected, path), show(&found, path));
+    }
+}
+
+#[track_caller]
+pub fn assert_empty(directory: &Path) {
+    assert_eq!(snapshot(directory).into_keys().collect::<Vec<_>>(), [] as [PathBuf; 0]);
+}
+
+/// The names under "Commands:" in a command's help.
+pub fn subcommands(help: &str) -> Vec<&str> {
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    listed.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help").collect()
+}
+
+#[track_caller]
+pub fn assert_nowhere(directory: &Path, text: &str) {
+    assert_eq!(holding(directory, text), [] as [PathBuf; 0], "{text:?} was found");
 }

@@ -1,17 +1,12 @@
 use super::*;
-use sha2::{Digest, Sha256};
 
 #[test]
 fn the_committed_components_were_built_from_the_present_sources() {
     let sums = std::fs::read_to_string(repository_file("assets/adapters/SHA256SUMS")).unwrap();
     let listed: Vec<(&str, &str)> = sums.lines().map(|line| line.split_once("  ").unwrap()).collect();
     for (recorded, path) in &listed {
-        let digest = Sha256::digest(std::fs::read(repository_file(path)).unwrap());
-        assert_eq!(
-            digest.iter().map(|byte| format!("{byte:02x}")).collect::<String>(),
-            *recorded,
-            "{path} changed; run adapters/build"
-        );
+        let digest = sha256(std::fs::read(repository_file(path)).unwrap());
+        assert_eq!(digest, *recorded, "{path} changed; run adapters/build");
     }
     let directories =
         HOSTS.map(|host| format!("adapters/{host}/src")).into_iter().chain(["wit".into(), "adapters-wit/src".into()]);

@@ -24,7 +24,7 @@ fn adding_shows_the_grants_and_needs_consent_and_the_pinned_digest() {
         "--yes",
     ]);
     world.ubp(&["adapters", "add", file, "--yes", "--sha256", "abc"]).fails(&["SHA-256", "not abc"]);
-    assert!(snapshot(&world.home).is_empty());
+    assert_empty(&world.home);
 
     world.ubp(&["adapters", "add", file, "--yes"]).ok();
     let row = listed(&world, "misbehave").unwrap();
@@ -98,5 +98,5 @@ fn a_file_that_is_no_usable_adapter_is_refused_by_name() {
         let padded = format!("{to:0$}", from.len());
         world.ubp(&["adapters", "add", &altered_fixture(&world, from, &padded), "--yes"]).fails(&words);
     }
-    assert!(snapshot(&world.home).is_empty());
+    assert_empty(&world.home);
 }

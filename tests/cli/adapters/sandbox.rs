@@ -1,6 +1,6 @@
 use super::*;
 use serde_json::json;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 
 const KEY: &str = "made-up-key";
 
@@ -51,7 +51,7 @@ fn a_hook_whose_adapter_fails_is_silent_and_doctor_finds_the_cause() {
     let world = with_fixture_added();
     world.ubp(&["install", "--host", "misbehave"]).ok();
     for (mode, cause) in [("trap", "crashed"), ("read mode", "not granted")] {
-        let ran = run(&mut world.command(&["hook", "--host", "misbehave"]), &json!({"mode": mode}).to_string()).ok();
+        let ran = world.hook("misbehave", &json!({"mode": mode}).to_string()).ok();
         assert_eq!(ran.stdout + &ran.stderr, "");
         let issue = &world.ubp(&["doctor", "--json"]).exits(2).json()["reports"][0]["issues"][0];
         assert!(issue["code"] == "hook-failures" && issue["message"].as_str().unwrap().contains(cause), "{issue}");
@@ -61,8 +61,7 @@ fn a_hook_whose_adapter_fails_is_silent_and_doctor_finds_the_cause() {
 #[test]
 fn a_delegation_gets_only_what_the_manifest_declares() {
     let world = with_fixture_added();
-    let host = world.write(world.bin.join("misbehave"), "#!/bin/sh\n");
-    std::fs::set_permissions(host, PermissionsExt::from_mode(0o755)).unwrap();
+    world.stand_in("misbehave", "");
     for (mode, cause) in [
         ("executable", "asked to run `sh`"),
         ("variable", "LD_PRELOAD"),
@@ -84,16 +83,10 @@ fn a_damaged_cache_entry_is_rebuilt() {
     let whole = std::fs::read(&entry).unwrap();
     let mut overwritten = whole.clone();
     overwritten[8192..65_536].fill(0xcc);
-    let payload =
-        json!({"hook_event_name": "PreToolUse", "cwd": world.project, "command": "git push --force origin main"});
+    let payload = json!({"hook_event_name": "PreToolUse", "cwd": world.project, "command": FORCE_PUSH});
     for damaged in [&whole[..100], &overwritten] {
         std::fs::write(&entry, damaged).unwrap();
-        assert!(
-            run(&mut world.command(&["hook", "--host", "misbehave"]), &payload.to_string())
-                .ok()
-                .stdout
-                .contains("deny")
-        );
+        assert!(world.hook("misbehave", &payload.to_string()).ok().stdout.contains("deny"));
         assert!(std::fs::read(&entry).unwrap() == whole);
     }
 }

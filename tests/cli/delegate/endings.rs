@@ -59,7 +59,7 @@ fn a_good_answer_does_not_hide_a_bad_run() {
 #[test]
 fn a_killed_host_reports_the_signal_and_what_it_had_changed() {
     let world = World::with_project();
-    stand_in(&world, "codex", "touch src/half; kill -KILL $$");
+    world.stand_in("codex", "touch src/half; kill -KILL $$");
     let result = result_of(&world, "--to codex --write src");
     assert_eq!(
         json!([result["exit_code"], result["signal"], result["changed_files"]]),

@@ -14,7 +14,7 @@ fn fuse(world: &World, flags: &str, failing: &[&str]) -> Ran {
             let reply = if failing.contains(&&*name) { "exit 1".into() } else { prints(&output_with(host, &said)) };
             format!("*'Round: {round}.'*) printf %s \"$prompt\" > \"$HOME/{name}\"; {reply};;\n")
         };
-        stand_in(world, host, &format!("prompt=$(cat)\ncase $prompt in\n{}esac", ROUNDS.map(turn).concat()));
+        world.stand_in(host, &format!("prompt=$(cat)\ncase $prompt in\n{}esac", ROUNDS.map(turn).concat()));
     }
     panel(world, &format!("fuse --panel claude --panel codex {flags} Shard?"))
 }

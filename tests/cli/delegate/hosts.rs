@@ -18,7 +18,7 @@ fn replay(host: &str, failures: &[(&str, i32, &str)]) {
     assert_eq!(ran.stderr.contains("effort"), matches!(host, "kimi" | "grok"), "{ran:?}");
     assert!(host == "kimi" || spec.contains("high"), "{spec}");
 
-    stand_in(&world, host, &prints(&capture(host, "success")));
+    world.stand_in(host, &prints(&capture(host, "success")));
     assert_failed(&result_of(&world, &format!("{to} --id plain")), "missing_result", "no result object");
     let spec = world.read_json(file_of(&world, "plain", "worker-spec.json"));
     assert!(!spec["arguments"].as_array().unwrap().iter().any(|word| word == "-m" || word == "--model"), "{spec}");
@@ -29,7 +29,7 @@ fn replay(host: &str, failures: &[(&str, i32, &str)]) {
     };
     for (name, code, cause) in failures {
         let stderr = exits[format!("headless-{name}.jsonl")]["stderr"].as_str().unwrap_or_default();
-        stand_in(&world, host, &format!("{}\n{} >&2\nexit {code}", prints(&capture(host, name)), prints(stderr)));
+        world.stand_in(host, &format!("{}\n{} >&2\nexit {code}", prints(&capture(host, name)), prints(stderr)));
         let result = result_of(&world, &to);
         assert_failed(&result, if *code == 0 { "missing_result" } else { "process_exit" }, cause);
         assert_eq!(result["exit_code"], *code);

@@ -1,7 +1,7 @@
 //! The two forms of `delegate run`, what they refuse, and the files they leave.
 
 use super::*;
-use sha2::{Digest, Sha256};
+use std::os::unix::fs::PermissionsExt;
 
 const ENVELOPE: &str = "run --to codex --instruction .ultra/.runtime/delegations/d1/instruction.md \
     --permission .ultra/.runtime/delegations/d1/permission.json --worktree .ultra/.runtime/worktrees/d1";
@@ -48,8 +48,7 @@ fn an_envelope_gives_a_receipt_and_one_result_that_match_its_files() {
             ("permission_digest", "permission.json"),
             ("output_schema_digest", "result-schema.json"),
         ] {
-            let digest = Sha256::digest(world.read(file_of(&world, "d1", name)));
-            assert_eq!(object[key], digest.iter().map(|byte| format!("{byte:02x}")).collect::<String>());
+            assert_eq!(object[key], sha256(world.read(file_of(&world, "d1", name))));
         }
     }
     for name in ["result-schema.json", "worker-spec.json", "result.json"] {
@@ -142,10 +141,12 @@ fn a_key_reaches_the_host_and_no_file() {
     };
     worker(&world, "codex", "test -n \"$OPENAI_API_KEY\" && touch src/a; env >&2", message);
     assert_finished(&start("good"));
-    stand_in(&world, "codex", "echo \"rejected $OPENAI_API_KEY\" >&2; exit 1");
+    world.stand_in("codex", "echo \"rejected $OPENAI_API_KEY\" >&2; exit 1");
     assert_failed(&start("bad"), "process_exit", "rejected");
     assert!(!world.git(&["show", "refs/ubp/delegations/good"]).contains(KEY));
-    assert_nowhere(&world, KEY);
+    for directory in [&world.project, &world.home, &world.root.join("tmp")] {
+        assert_nowhere(directory, KEY);
+    }
 }
 
 #[test]

@@ -12,7 +12,6 @@ mod processes;
 use crate::support::*;
 use serde_json::{Value, json};
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 const KEY: &str = "made-up-7Hq2xZp91Lm4Rt";
@@ -38,15 +37,9 @@ fn prints(text: &str) -> String {
     format!("printf %s '{}'", text.replace('\'', "'\\''"))
 }
 
-fn stand_in(world: &World, host: &str, code: &str) -> PathBuf {
-    let path = world.write(world.bin.join(host), format!("#!/bin/sh\n{code}\n"));
-    fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
-    path
-}
-
 /// A host that runs `code` and then ends well with `message`.
 fn worker(world: &World, host: &str, code: &str, message: impl ToString) -> PathBuf {
-    stand_in(world, host, &format!("{code}\n{}", prints(&output_with(host, &message.to_string()))))
+    world.stand_in(host, &format!("{code}\n{}", prints(&output_with(host, &message.to_string()))))
 }
 
 fn answer(changed_files: &[&str]) -> Value {
@@ -63,7 +56,7 @@ fn with(mut object: Value, key: &str, value: Value) -> Value {
 
 /// `ubp delegate` with these space-separated arguments.
 fn delegate(world: &World, arguments: &str) -> Ran {
-    world.ubp(&["delegate"].into_iter().chain(arguments.split_whitespace()).collect::<Vec<_>>())
+    world.ubp_line(&format!("delegate {arguments}"))
 }
 
 #[track_caller]
@@ -87,13 +80,4 @@ fn assert_failed(result: &Value, failure_type: &str, cause: &str) {
         result["status"] == "failed" && result["failure_type"] == failure_type && names_cause,
         "expected {failure_type} and {cause:?} in {result:#}"
     );
-}
-
-#[track_caller]
-fn assert_nowhere(world: &World, text: &str) {
-    for directory in [&world.project, &world.home, &world.root.join("tmp")] {
-        for (path, (_, bytes)) in snapshot(directory).into_iter().filter(|(_, (_, bytes))| bytes.len() < 1 << 16) {
-            assert!(!String::from_utf8_lossy(&bytes).contains(text), "{}", path.display());
-        }
-    }
 }

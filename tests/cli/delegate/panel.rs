@@ -13,7 +13,7 @@ pub fn view(answer: &str) -> Value {
 
 /// `ubp panel --json` with these space-separated arguments.
 pub fn panel(world: &World, arguments: &str) -> Ran {
-    world.ubp(&["panel", "--json"].into_iter().chain(arguments.split_whitespace()).collect::<Vec<_>>())
+    world.ubp_line(&format!("panel --json {arguments}"))
 }
 
 /// Each member answers with its value under `key`, or fails if that is null.
@@ -69,7 +69,7 @@ fn a_missing_view_degrades_the_label_and_is_named() {
         assert!(record["warnings"].to_string().contains(cause), "{record:#}");
     }
     worker(&world, "claude", "", view("Nothing."));
-    stand_in(&world, "codex", "sleep 120");
+    world.stand_in("codex", "sleep 120");
     let absent = "verify --mode audit --with claude --with codex --with kimi --timeout 2 Any?";
     let mut command = world.command(&["panel", "--json"]);
     let record = run(command.args(absent.split(' ')).env("UBP_DELEGATE_KIMI_BIN", "/absent/kimi"), "").json();
@@ -114,7 +114,7 @@ fn participants_run_together_and_see_the_work_but_no_other_answer() {
 #[test]
 fn a_bad_request_is_refused_before_anyone_is_asked() {
     let world = World::with_project();
-    stand_in(&world, "codex", "touch \"$HOME/asked\"");
+    world.stand_in("codex", "touch \"$HOME/asked\"");
     for (arguments, cause) in [
         ("verify --mode audit", "--with"),
         ("verify --mode audit --with codex --with codex", "three"),

@@ -34,7 +34,7 @@ fn assert_family_ended(world: &World) {
 /// A delegation `d1` whose host is at work, and its supervisor's pid.
 fn running() -> (World, String) {
     let world = World::with_project();
-    stand_in(&world, "codex", &format!("{FAMILY}\nwait"));
+    world.stand_in("codex", &format!("{FAMILY}\nwait"));
     let receipt = delegate(&world, "run --to codex --id d1 --write src Count").ok().json();
     eventually("the host's start", || world.home.join("pids").exists());
     (world, receipt["worker_pid"].to_string())
@@ -59,7 +59,7 @@ fn cancel_ends_the_whole_tree() {
 #[test]
 fn a_timeout_ends_the_whole_tree() {
     let world = World::with_project();
-    stand_in(&world, "codex", &format!("{FAMILY}\nwait"));
+    world.stand_in("codex", &format!("{FAMILY}\nwait"));
     assert_failed(&result_of(&world, "--to codex --write src --timeout 2"), "timeout", "2 s");
     // On a busy machine the host may have been stopped before it started anything.
     if world.home.join("pids").exists() {

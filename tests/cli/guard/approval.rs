@@ -1,7 +1,6 @@
 //! What a denial says, its digest, and the owner's two ways to approve it.
 
 use super::*;
-use sha2::{Digest, Sha256};
 use std::time::{Duration, SystemTime};
 
 const PASSWORD: &str = "k8Hq2xZp91Lm";
@@ -36,8 +35,7 @@ fn the_digest_leaves_out_only_an_inline_approval_and_a_quoted_commit_message() {
         ("ls && git tag -F - v1 <<\"END\"\nWhy\nEND", "ls && git tag -F - v1 <<END\nEND"),
     ];
     for (command, effect) in kept.map(|command| (command, command)).into_iter().chain(shortened) {
-        let expected: String = Sha256::digest(effect).iter().map(|byte| format!("{byte:02x}")).collect();
-        assert_eq!(explain(&world, command)["digest"], expected, "{command}");
+        assert_eq!(explain(&world, command)["digest"], sha256(effect), "{command}");
     }
 }
 
@@ -106,7 +104,5 @@ fn a_credential_is_never_shown_or_stored() {
         let shown = format!("{reason}{verdict}{asked:?}");
         assert!(!shown.contains(PASSWORD), "{shown}");
     }
-    for (path, (_, bytes)) in snapshot(&world.root) {
-        assert!(!String::from_utf8_lossy(&bytes).contains(PASSWORD), "{}", path.display());
-    }
+    assert_nowhere(&world.root, PASSWORD);
 }

@@ -41,7 +41,7 @@ fn explain_shows_the_decision_and_why_and_writes_nothing() {
         let shown = world.ubp(&["guard", "explain", "--", command]).ok().stdout;
         assert!(shown.starts_with(start) && shown.contains(why), "{shown}");
     }
-    assert!(before == snapshot(&world.root));
+    assert_holds(&world.root, &before);
 }
 
 #[test]

@@ -11,7 +11,6 @@ use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const FORCE_PUSH: &str = "git push --force origin main";
 const FORCE_PUSH_DIGEST: &str = "d20c97f7d0825f2f93cb4052cd7e62799a2f731d5cecc35b5e6e21910362d940";
 const VARIABLE: &str = "UBP_DANGEROUS_COMMAND_APPROVED";
 

@@ -1,6 +1,6 @@
 //! Payloads captured from the real hosts. Each file's name starts with the event that it decodes to.
 
-use super::conversation::{heard, hook};
+use super::conversation::heard;
 use super::*;
 
 /// The captures of `host` by name, moved to `directory`, each in a session of its own.
@@ -42,7 +42,7 @@ fn a_first_event_brings_the_briefing_exactly_where_the_host_can_carry_it() {
         };
         let world = project();
         for (name, payload) in captures(host, &world.project) {
-            let said = heard(host, &hook(&world, host, &payload));
+            let said = heard(host, &world.hook(host, &payload));
             if carriers.iter().any(|carrier| name.starts_with(carrier)) {
                 assert!([GOAL, CRITERION, NOTE].iter().all(|part| said.contains(part)), "{host} {name}: {said}");
             } else {
@@ -70,7 +70,7 @@ fn a_force_push_in_a_captured_command_is_denied_with_or_without_a_byte_order_mar
         {
             let payload = command.replace_all(payload, format!(r#""command": "{FORCE_PUSH}""#));
             for mark in ["", "\u{feff}"] {
-                let said = heard(host, &hook(&world, host, &format!("{mark}{payload}")));
+                let said = heard(host, &world.hook(host, &format!("{mark}{payload}")));
                 assert!(said.starts_with("DENY "), "{host} {name}: {said}");
             }
         }
@@ -84,17 +84,17 @@ fn outside_a_project_nothing_is_said_or_written() {
     let before = snapshot(&world.project);
     for host in HOSTS {
         for (name, payload) in captures(host, &world.project) {
-            assert_eq!(heard(host, &hook(&world, host, &payload.replace("echo hi", FORCE_PUSH))), "", "{host} {name}");
+            assert_eq!(heard(host, &world.hook(host, &payload.replace("echo hi", FORCE_PUSH))), "", "{host} {name}");
         }
     }
-    assert!(snapshot(&world.project) == before);
+    assert_holds(&world.project, &before);
 }
 
 #[test]
 fn claude_hooks_that_grok_runs_stay_silent() {
     let world = project();
     for (name, payload) in captures("grok", &world.project) {
-        assert_eq!(heard("claude", &hook(&world, "claude", &payload)), "", "{name}");
+        assert_eq!(heard("claude", &world.hook("claude", &payload)), "", "{name}");
     }
 }
 
@@ -105,8 +105,8 @@ fn context_that_replaces_a_kimi_result_keeps_the_result() {
         captures("kimi", &world.project).into_iter().find(|(name, _)| name.starts_with("other")).unwrap();
     let mut payload: Value = serde_json::from_str(&payload).unwrap();
     payload["tool_output"] = json!("x".repeat(2000));
-    assert_eq!(hook(&world, "kimi", &payload.to_string()).ok().stdout, "");
+    assert_eq!(world.hook("kimi", &payload.to_string()).ok().stdout, "");
     payload["tool_output"] = json!("3 passed");
-    let said = heard("kimi", &hook(&world, "kimi", &payload.to_string()));
+    let said = heard("kimi", &world.hook("kimi", &payload.to_string()));
     assert!(said.starts_with("3 passed\n") && said.contains(GOAL), "{said}");
 }

@@ -14,10 +14,6 @@ pub struct Conversation<'a> {
     is_subagent: bool,
 }
 
-pub fn hook(world: &World, host: &str, payload: &str) -> Ran {
-    run(&mut world.command(&["hook", "--host", host]), payload)
-}
-
 /// The context in an answer, or `DENY` or `GO ON` and the reason.
 #[track_caller]
 pub fn heard(host: &str, ran: &Ran) -> String {
@@ -77,7 +73,7 @@ impl<'a> Conversation<'a> {
         if self.is_subagent {
             payload[if self.host == "grok" { "subagentType" } else { "agent_id" }] = json!("helper");
         }
-        heard(self.host, &hook(self.world, self.host, &payload.to_string()))
+        heard(self.host, &self.world.hook(self.host, &payload.to_string()))
     }
 
     fn tool(&self, is_before: bool, name: &str, input: Value) -> String {

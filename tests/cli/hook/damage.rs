@@ -1,6 +1,6 @@
 //! Broken payloads and broken project files never break the host.
 
-use super::conversation::{Conversation, heard, hook};
+use super::conversation::{Conversation, heard};
 use super::*;
 
 #[test]
@@ -10,7 +10,7 @@ fn a_broken_payload_is_silent_and_doctor_finds_it() {
     let deep = "[".repeat(100_000);
     let mistyped = r#"{"hook_event_name": "PostToolUse", "tool_name": "Edit", "tool_input": 7, "cwd": "/\u0000"}"#;
     for payload in ["", "{", r#"{"password": "hunter2hunter2", "#, &deep, mistyped] {
-        assert_eq!(heard("claude", &hook(&world, "claude", payload)), "");
+        assert_eq!(heard("claude", &world.hook("claude", payload)), "");
     }
     let report = world.ubp(&["doctor", "--host", "claude", "--json"]).stdout;
     has(&report, &["hook-failures", "4 hook call"]);
@@ -22,7 +22,7 @@ fn a_payload_that_is_no_event_gets_no_answer() {
     let world = project();
     for host in HOSTS.into_iter().chain(["no-such-host"]) {
         for payload in ["", "null", "[]", "7", "{}"] {
-            assert_eq!(heard(host, &hook(&world, host, payload)), "", "{host}: {payload}");
+            assert_eq!(heard(host, &world.hook(host, payload)), "", "{host}: {payload}");
         }
     }
 }

@@ -7,11 +7,10 @@ use std::path::Path;
 const PRIVATE: &str =
     "## Project Direction\n\nPRIVATE\n\n## Acceptance Criteria\n\n- **PRIVATE**\n\n## Resume Note\n\nPRIVATE\n";
 
-fn link(world: &World, path: &str, target: impl AsRef<Path>) {
+fn replace_with_link(world: &World, path: &str, target: impl AsRef<Path>) {
     let path = world.project.join(path);
     let _ = std::fs::remove_file(&path).or_else(|_| std::fs::remove_dir_all(&path));
-    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-    std::os::unix::fs::symlink(target, path).unwrap();
+    link(target.as_ref(), &path);
 }
 
 /// Everything that is said in a conversation that meets each hook that reads or writes.
@@ -41,7 +40,7 @@ fn a_link_out_of_the_project_is_neither_read_nor_written() {
             world.write(outside.join(name), PRIVATE);
         }
         let before = snapshot(&outside);
-        link(&world, path, format!("{}outside/{target}", "../".repeat(path.split('/').count())));
+        replace_with_link(&world, path, format!("{}outside/{target}", "../".repeat(path.split('/').count())));
         lacks(&converse(&world), &["PRIVATE"]);
         assert!(snapshot(&outside) == before, "{path}");
     }
@@ -70,7 +69,7 @@ fn a_link_among_derived_files_cannot_aim_a_write_at_the_rest_of_the_project() {
         (".ultra/.runtime", "../src"),
     ] {
         let world = project();
-        link(&world, path, target);
+        replace_with_link(&world, path, target);
         let watched = || (snapshot(&world.project.join("src")), world.read(".git/config"));
         let before = watched();
         converse(&world);
@@ -82,7 +81,7 @@ fn a_link_among_derived_files_cannot_aim_a_write_at_the_rest_of_the_project() {
 fn a_link_within_the_project_is_read() {
     let world = project();
     world.write("docs/goal.md", world.read(".ultra/north-star.md"));
-    link(&world, ".ultra/north-star.md", "../docs/goal.md");
+    replace_with_link(&world, ".ultra/north-star.md", "../docs/goal.md");
     has(&converse(&world), &[GOAL]);
 }
 

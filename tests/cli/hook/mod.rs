@@ -13,10 +13,7 @@ mod sensors;
 use crate::support::*;
 use serde_json::{Value, json};
 
-const CONTEXT: &str = ".ultra/contexts/task-t1.md";
-const LEDGER: &str = ".ultra/tasks.json";
 const PROGRESS: &str = ".ultra/progress/t1.json";
-const FORCE_PUSH: &str = "git push --force origin main";
 
 /// The usual project, with a state that these tests share so that each adapter is compiled once.
 fn project() -> World {

@@ -88,7 +88,7 @@ fn every_host_hears_of_a_secret_once_and_it_is_never_echoed_or_stored() {
         lacks(&(conversation.compact() + &conversation.stop(false)), &[&KEY[..10]]);
     }
     for directory in [world.project.join(".ultra"), world.state.clone().unwrap().join("cache/sessions")] {
-        snapshot(&directory).values().for_each(|(_, bytes)| lacks(&String::from_utf8_lossy(bytes), &[&KEY[..10]]));
+        assert_nowhere(&directory, &KEY[..10]);
     }
 }
 

@@ -96,7 +96,7 @@ fn another_ubp_on_path_or_none_is_reported_and_never_run() {
         run(world.prepare("doctor --json").env("PATH", path), "").json()["reports"][0].clone()
     };
     assert!(with_path(&[&world.bin]).to_string().contains("ubp-not-on-path"));
-    set_mode(&world.write(world.bin.join("ubp"), "#!/bin/sh\n: > \"$HOME/was-run\"\n"), 0o755);
+    world.stand_in("ubp", ": > \"$HOME/was-run\"");
     let ours = world.state_path("bin");
     assert_finds(&with_path(&[&world.bin, &ours]), "needs-action", "ubp-shadowed");
     assert_eq!(with_path(&[&ours, &world.bin])["status"], "healthy");

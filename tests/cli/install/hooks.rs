@@ -6,9 +6,6 @@ use serde_json::{Value, json};
 use std::fs;
 use std::process::Command;
 
-/// Only ever judged, never run.
-const FORCED_PUSH: &str = "git push --force origin main";
-
 /// The host's `PreToolUse` command, read from its own files.
 fn registered(world: &World, host: &str, is_local: bool) -> Command {
     let base = if is_local { &world.project } else { &world.home };
@@ -41,7 +38,7 @@ fn registered(world: &World, host: &str, is_local: bool) -> Command {
 }
 
 pub fn push_through(world: &World, host: &str, is_local: bool) -> Ran {
-    let (directory, input) = (&world.project, json!({"command": FORCED_PUSH}));
+    let (directory, input) = (&world.project, json!({"command": FORCE_PUSH}));
     let payload = match host {
         "opencode" => json!({
             "hook": "tool.execute.before", "directory": directory,
@@ -60,7 +57,7 @@ pub fn push_through(world: &World, host: &str, is_local: bool) -> Ran {
 
 pub fn denies(world: &World, host: &str, is_local: bool) -> bool {
     let ran = push_through(world, host, is_local);
-    (ran.stdout + &ran.stderr).contains(&sha256(FORCED_PUSH))
+    (ran.stdout + &ran.stderr).contains(&sha256(FORCE_PUSH))
 }
 
 #[test]

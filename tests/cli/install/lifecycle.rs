@@ -100,7 +100,7 @@ fn without_a_host_install_takes_those_on_path() {
     let install = || run(world.prepare("install").env("PATH", &world.bin), "");
     install().fails(&["--host"]);
     for host in ["grok", "kimi"] {
-        set_mode(&world.write(world.bin.join(host), "#!/bin/sh\n: > \"$HOME/host-was-run\"\n"), 0o755);
+        world.stand_in(host, ": > \"$HOME/host-was-run\"");
     }
     world.write(world.bin.join("claude"), "Not executable.");
     install().ok();
@@ -159,7 +159,7 @@ fn a_dry_run_lists_every_file_shows_no_neighbour_and_writes_nothing() {
             assert!(said.contains(file.to_str().unwrap()), "{} is not listed", file.display());
         }
     }
-    assert_eq!(holding(&world.state_path("installs"), "made-up-key").len(), 0);
+    assert_nowhere(&world.state_path("installs"), "made-up-key");
 }
 
 #[test]

@@ -1,6 +1,5 @@
 //! Builds what the Node installer (`ultra-builder-pro-cli` 0.26) leaves on disk.
 
-use super::setup::sha256;
 use crate::support::*;
 use serde_json::{Value, json};
 use std::path::Path;

@@ -26,7 +26,7 @@ fn a_project_install_stays_in_the_project_and_names_no_path_of_this_machine() {
     let (home, project) = (snapshot(&world.home), snapshot(&world.project));
     world.run(INSTALL_ALL).ok();
     assert_eq!(names(&world.project), [".claude", ".codex", ".grok", ".opencode", ".ultra"]);
-    assert_eq!(holding(&world.project, world.root.to_str().unwrap()).len(), 0);
+    assert_nowhere(&world.project, world.root.to_str().unwrap());
     world.run("uninstall --local").ok();
     world.run("uninstall --local --host codex").ok();
     assert_holds(&world.project, &project);

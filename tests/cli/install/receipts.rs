@@ -120,5 +120,6 @@ fn after_the_state_is_lost_installing_again_adopts_what_is_there() {
     world.run("install --host codex").ok();
     assert_holds(&world.home, &installed);
     world.run("uninstall").ok();
-    assert_eq!(holding(&world.home, "ultra").len() + holding(&world.home, "hook --host").len(), 0);
+    assert_nowhere(&world.home, "ultra");
+    assert_nowhere(&world.home, "hook --host");
 }

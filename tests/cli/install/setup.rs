@@ -2,16 +2,11 @@
 
 use crate::support::*;
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
-use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 use std::time::SystemTime;
-
-pub type Snapshot = BTreeMap<PathBuf, (u32, Vec<u8>)>;
 
 pub const CLAUDE_TREE: &str = ".claude/skills/ultra-builder-pro";
 pub const CODEX_TREE: &str = ".codex/skills/ultra-builder-pro";
@@ -115,43 +110,6 @@ pub fn names(directory: &Path) -> Vec<String> {
     let mut names: Vec<String> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
     names.sort();
     names
-}
-
-pub fn sha256(content: impl AsRef<[u8]>) -> String {
-    Sha256::digest(content).iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-pub fn set_mode(path: &Path, mode: u32) {
-    fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
-}
-
-pub fn link(target: &Path, link: &Path) {
-    fs::create_dir_all(link.parent().unwrap()).unwrap();
-    std::os::unix::fs::symlink(target, link).unwrap();
-}
-
-/// The files under `directory` that contain `text`.
-pub fn holding(directory: &Path, text: &str) -> Vec<PathBuf> {
-    let mut files = snapshot(directory);
-    files.retain(|_, (_, bytes)| String::from_utf8_lossy(bytes).contains(text));
-    files.into_keys().map(|path| directory.join(path)).collect()
-}
-
-#[track_caller]
-pub fn assert_holds(directory: &Path, expected: &Snapshot) {
-    let found = snapshot(directory);
-    let show = |side: &Snapshot, path: &Path| {
-        side.get(path).map(|(mode, bytes)| format!("{mode:o} {:.300}", String::from_utf8_lossy(bytes)))
-    };
-    let differing = found.keys().chain(expected.keys()).find(|path| found.get(*path) != expected.get(*path));
-    if let Some(path) = differing {
-        panic!("{}: expected {:?}, found {:?}", path.display(), show(expected, path), show(&found, path));
-    }
-}
-
-#[track_caller]
-pub fn assert_empty(directory: &Path) {
-    assert_eq!(snapshot(directory).into_keys().collect::<Vec<_>>(), [] as [PathBuf; 0]);
 }
 
 pub fn codes(report: &Value) -> Vec<&str> {

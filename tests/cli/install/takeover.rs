@@ -28,7 +28,7 @@ fn assert_all_five_are_gone(world: &World) {
     let left: Vec<String> = snapshot(&world.home).keys().map(|path| path.display().to_string()).collect();
     let grok = [".grok", ".grok/config.toml", ".grok/installed-plugins", ".grok/installed-plugins/registry.json"];
     assert_eq!(left, [&[".codex", ".codex/config.toml", ".config"][..], &grok].concat());
-    assert_eq!(holding(&world.home, "ultra-builder-pro").len(), 0);
+    assert_nowhere(&world.home, "ultra-builder-pro");
 }
 
 #[test]
@@ -40,7 +40,7 @@ fn every_host_is_taken_over_with_its_old_hooks_gone_and_later_uninstalls_cleanly
     let said = world.run("install --all").ok().stdout;
     assert!(said.matches("ultra-builder-pro-cli").count() == 5 && said.contains("/hooks"), "{said}");
     for trace in ["python3", "import sys", "The old skill", "0.26.2", "installed_at", "ultra-builder-pro@"] {
-        assert_eq!(holding(&world.home, trace), [] as [std::path::PathBuf; 0], "{trace}");
+        assert_nowhere(&world.home, trace);
     }
     assert_eq!(names(&world.state_path("kept")), ["opencode"], "only its files have no recorded hash");
     for host in HOSTS {
@@ -67,7 +67,7 @@ fn old_project_installs_are_taken_over() {
     old::claude(&world, &world.project.join(".claude"));
     old::opencode(&world, &world.project.join(".opencode"));
     world.run("install --local --host claude --host opencode").ok();
-    assert_eq!(holding(&world.project, "python3").len(), 0);
+    assert_nowhere(&world.project, "python3");
     world.run("uninstall --local").ok();
     assert_empty(&world.project);
 }

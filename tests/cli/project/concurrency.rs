@@ -3,7 +3,7 @@ use super::*;
 /// Runs the commands at once, each split at its spaces.
 fn together(world: &World, commands: impl IntoIterator<Item = String>) -> Vec<Ran> {
     std::thread::scope(|scope| {
-        let start = |command: String| scope.spawn(move || world.ubp(&command.split(' ').collect::<Vec<_>>()));
+        let start = |command: String| scope.spawn(move || world.ubp_line(&command));
         let threads: Vec<_> = commands.into_iter().map(start).collect();
         threads.into_iter().map(|thread| thread.join().unwrap()).collect()
     })

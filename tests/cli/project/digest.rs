@@ -1,6 +1,6 @@
 use super::*;
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 
 fn content(world: &World) -> Value {
     ask(world, &["digest"])["content_digest"].clone()
@@ -42,7 +42,7 @@ const EDITS: [(&str, Edit); 11] = [
         drop(["\u{ff5e}", "\u{1f600}"].map(|name| world.write(name, name)))
     }),
     ("a link", |world| symlink("logo.bin", world.project.join("link")).unwrap()),
-    ("a mode", |world| fs::set_permissions(world.project.join("logo.bin"), PermissionsExt::from_mode(0o755)).unwrap()),
+    ("a mode", |world| set_mode(&world.project.join("logo.bin"), 0o755)),
     ("a rename", |world| fs::rename(world.project.join("src"), world.project.join("lib")).unwrap()),
     ("a deletion", |world| fs::remove_file(world.project.join("lib/counter.py")).unwrap()),
     ("a spec", |world| append(world, PRODUCT, "More.\n")),

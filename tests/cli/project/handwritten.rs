@@ -120,7 +120,7 @@ fn a_broken_file_is_named_with_its_cause_and_never_rewritten() {
             if [LEDGER, CONTEXT].contains(&path) {
                 let before = snapshot(&world.project);
                 world.ubp(&["task", "done", "t1", "--summary", "Done"]).fails(&words);
-                assert!(snapshot(&world.project) == before);
+                assert_holds(&world.project, &before);
             }
         }
         world.write(path, sound);
@@ -140,7 +140,7 @@ fn hooks_tell_the_model_of_a_broken_file_once() {
         "hook_event_name": "PostToolUse", "session_id": "s1", "cwd": world.project, "tool_name": "Write",
         "tool_input": {"file_path": world.project.join("src/counter.py"), "content": "count = 0\n"}, "tool_response": {},
     });
-    let hook = || run(&mut world.command(&["hook", "--host", "claude"]), &payload.to_string()).ok().stdout;
+    let hook = || world.hook("claude", &payload.to_string()).ok().stdout;
     assert_mentions(hook(), &[LEDGER, "merge conflict"]);
     assert!(!hook().contains("merge conflict"));
 }

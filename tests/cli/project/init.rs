@@ -42,7 +42,7 @@ fn a_second_run_restores_what_is_missing_and_overwrites_nothing() {
     let before = snapshot(&world.project);
     std::fs::remove_file(world.project.join(PRODUCT)).unwrap();
     assert_eq!(ask(&world, &["init"])["created"], json!(["specs/product.md"]));
-    assert!(snapshot(&world.project) == before);
+    assert_holds(&world.project, &before);
 }
 
 #[test]
@@ -62,7 +62,7 @@ fn refuses_links_and_missing_directories() {
     world.ubp(&["init"]).fails(&[".ultra", "real directory"]);
     world.ubp(&["init", "--project", "link"]).fails(&["real directory"]);
     world.ubp(&["init", "--project", "absent"]).fails(&["absent"]);
-    assert!(snapshot(&world.bin).is_empty());
+    assert_empty(&world.bin);
 }
 
 #[test]
@@ -80,7 +80,7 @@ fn an_older_north_star_fills_the_brief_and_stays_as_it_is() {
 fn commands_outside_a_project_point_to_init() {
     let world = World::new();
     for command in ["check", "task show", "change archive", "verify", "review summary", "trace x", "report"] {
-        world.ubp(&command.split(' ').collect::<Vec<_>>()).fails(&["ubp init"]);
+        world.ubp_line(command).fails(&["ubp init"]);
     }
-    assert!(snapshot(&world.project).is_empty());
+    assert_empty(&world.project);
 }

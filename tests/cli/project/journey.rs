@@ -88,7 +88,7 @@ fn no_command_writes_to_the_home_or_to_git() {
     world.write("src/counter.py", "count = 1\n");
     add_task(world, "t2", &[]);
     for command in ["init", "status", "check", "digest", "task note Later", "verify", "trace t1", "report"] {
-        world.ubp(&command.split(' ').collect::<Vec<_>>()).ok();
+        world.ubp_line(command).ok();
     }
     audit(world);
     clean_review(world, &["--task", "t1"]);

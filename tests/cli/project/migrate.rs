@@ -13,7 +13,7 @@ fn a_dry_run_changes_nothing_and_says_what_the_real_one_does() {
     let world = from_fixture("harness");
     let before = snapshot(&world.root);
     let planned = ask(&world, &["migrate", "--dry-run"])["actions"].clone();
-    assert!(snapshot(&world.root) == before);
+    assert_holds(&world.root, &before);
     assert_eq!(ask(&world, &["migrate"])["actions"], planned);
     for path in world.git(&["ls-files", "--others", "--exclude-standard"]).lines() {
         assert!(path.contains("before-migration") || planned.to_string().contains(path), "{path} was not announced");
@@ -32,7 +32,7 @@ fn every_original_survives_and_a_second_run_does_nothing() {
         assert!(places.contains(&Some(original)), "{} was lost", path.display());
     }
     assert_eq!(ask(&world, &["migrate"])["actions"], json!([]));
-    assert!(snapshot(&world.project) == after);
+    assert_holds(&world.project, &after);
 }
 
 #[test]
@@ -83,7 +83,7 @@ fn a_file_in_the_way_or_a_broken_one_stops_it_before_any_write() {
         world.write(path, content);
         let before = snapshot(&world.project);
         world.ubp(&["migrate"]).fails(&[path]);
-        assert!(snapshot(&world.project) == before);
+        assert_holds(&world.project, &before);
     }
 }
 

@@ -21,10 +21,7 @@ mod wiring;
 
 use crate::support::*;
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
-const LEDGER: &str = ".ultra/tasks.json";
-const CONTEXT: &str = ".ultra/contexts/task-t1.md";
 const INTENT: &str = ".ultra/changes/active/c1/intent.md";
 const EVIDENCE: &str = ".ultra/evidence/t1/evidence.json";
 const REPORT: &str = ".ultra/test-report.json";
@@ -61,10 +58,6 @@ fn column(rows: &Value, key: &str) -> Value {
 
 fn finding_codes(world: &World) -> Value {
     column(&ask(world, &["check"])["findings"], "code")
-}
-
-fn sha256(bytes: impl AsRef<[u8]>) -> String {
-    Sha256::digest(bytes).iter().flat_map(|byte| format!("{byte:02x}").into_bytes()).map(char::from).collect()
 }
 
 fn edit_json(world: &World, path: &str, edit: impl FnOnce(&mut Value)) {

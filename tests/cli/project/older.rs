@@ -12,7 +12,7 @@ fn assert_opens_unchanged(world: &World) {
     assert_eq!(finding_codes(world), json!([]));
     assert_eq!(column(&ask(world, &["trace", "export.sh"])["tasks"], "id"), json!(["export-1"]));
     assert_eq!(ask(world, &["migrate"])["actions"], json!([]));
-    assert!(snapshot(&world.project) == before);
+    assert_holds(&world.project, &before);
 }
 
 /// Completes the work and writes the report as the older tool would, with no content identity.

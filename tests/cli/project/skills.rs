@@ -42,8 +42,7 @@ fn there_are_fourteen_and_their_pages_fit_in_forty_kilobytes() {
 /// The help of `command` and of every command below it.
 fn collect_help(world: &World, command: &[&str], helps: &mut BTreeMap<String, String>) {
     let help = world.ubp(&[command, &["--help"]].concat()).ok().stdout;
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-    for name in listed.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help") {
+    for name in subcommands(&help) {
         collect_help(world, &[command, &[name]].concat(), helps);
     }
     helps.insert(command.join(" "), help);

@@ -28,7 +28,7 @@ fn a_refused_edit_changes_nothing() {
     add("t2", &["--complexity", "8"]).fails(&["complexity"]);
     world.ubp(&["task", "start", "ghost"]).fails(&["ghost"]);
     world.ubp(&["task", "done", "t1", "--summary", "Done"]).fails(&["context_file"]);
-    assert!(snapshot(&world.root) == before);
+    assert_holds(&world.root, &before);
 }
 
 #[test]
@@ -95,7 +95,7 @@ fn the_rest_of_a_header_survives_whatever_separates_its_fields() {
 fn edits_follow_the_context_file_field_and_keep_modes_and_links() {
     let world = World::with_project();
     let real = world.write("notes/count.md", world.read(CONTEXT));
-    std::fs::set_permissions(&real, PermissionsExt::from_mode(0o640)).unwrap();
+    set_mode(&real, 0o640);
     symlink("count.md", world.project.join("notes/link.md")).unwrap();
     world.replace(LEDGER, CONTEXT, "notes/link.md");
     world.ubp(&["task", "note", "Elsewhere"]).ok();

@@ -50,7 +50,7 @@ fn a_file_that_no_task_owns_falls_back_to_its_history() {
     let before = snapshot(&world.root);
     assert_mentions(world.ubp(&["trace", "src/counter.py"]).ok().stdout, &["No task owns", "main", "Start from one"]);
     assert_mentions(world.ubp(&["trace", "new.txt"]).ok().stdout, &["not committed"]);
-    assert!(snapshot(&world.root) == before);
+    assert_holds(&world.root, &before);
 }
 
 #[test]

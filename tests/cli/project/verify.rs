@@ -1,5 +1,4 @@
 use super::*;
-use std::os::unix::fs::PermissionsExt;
 
 fn with_criteria(cells: &[&str]) -> World {
     let world = World::with_project();
@@ -61,8 +60,7 @@ fn a_check_that_could_not_run_keeps_its_reason_until_it_does() {
     world.ubp(&["verify", "blocked", "AC-1", "--reason", "No licence here"]).ok();
     assert_mentions(world.ubp(&["verify", "status"]).exits(2).stdout, &["blocked", "No licence here"]);
     world.ubp(&["verify", "blocked", "AC-9", "--reason", "None"]).fails(&["AC-9"]);
-    let checker = world.write(world.bin.join("checker"), "#!/bin/sh\n");
-    std::fs::set_permissions(checker, PermissionsExt::from_mode(0o755)).unwrap();
+    world.stand_in("checker", "");
     world.ubp(&["verify"]).ok();
 }
 
