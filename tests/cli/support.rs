@@ -267,3 +267,19 @@ pub fn subcommands(help: &str) -> Vec<&str> {
 pub fn assert_nowhere(directory: &Path, text: &str) {
     assert_eq!(holding(directory, text), [] as [PathBuf; 0], "{text:?} was found");
 }
+
+/// Each of `parts` is in `text`, which may be JSON.
+#[track_caller]
+pub fn has(text: &(impl ToString + ?Sized), parts: &[&str]) {
+    let text = text.to_string();
+    for part in parts {
+        assert!(text.contains(part), "expected {part:?} in {text:?}");
+    }
+}
+
+#[track_caller]
+pub fn lacks(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(!text.contains(part), "did not expect {part:?} in {text:?}");
+    }
+}

@@ -119,10 +119,7 @@ fn one_line_makes_the_worktree_and_says_what_is_not_in_it() {
 
     let ran = start("d1", "docs").ok();
     assert_finished(&ran.json());
-    assert!(
-        ["Uncommitted", "notes.txt", "ubp delegate apply d1"].iter().all(|part| ran.stderr.contains(part)),
-        "{ran:?}"
-    );
+    has(&ran.stderr, &["Uncommitted", "notes.txt", "ubp delegate apply d1"]);
     assert!(world.git(&["worktree", "list"]).contains("worktrees/d1"));
     start("d1", "docs").fails(&["has been used"]);
     assert_finished(&delegate(&world, "status d1").ok().json());

@@ -103,9 +103,9 @@ fn participants_run_together_and_see_the_work_but_no_other_answer() {
         for host in ["claude", "codex"] {
             let seen =
                 String::from_utf8_lossy(&fs::read(world.home.join(format!("{host}.seen"))).unwrap()).into_owned();
-            let has = ["Wrong?", "UNCOMMITTED-TEXT", "UNTRACKED-TEXT", "IGNORED-TEXT", "OPINION", "model-7"]
+            let found = ["Wrong?", "UNCOMMITTED-TEXT", "UNTRACKED-TEXT", "IGNORED-TEXT", "OPINION", "model-7"]
                 .map(|text| seen.contains(text));
-            assert_eq!(has, [true, true, true, false, false, host == "codex"], "{host}");
+            assert_eq!(found, [true, true, true, false, false, host == "codex"], "{host}");
         }
     }
     assert_eq!(snapshot(&world.root.join("tmp")).len(), 0, "the copy is removed");

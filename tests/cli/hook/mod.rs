@@ -42,13 +42,3 @@ fn add_second_task(world: &World, status: &str) {
 fn touched(progress: &Value) -> Vec<&str> {
     progress["touched_files"].as_array().unwrap().iter().map(|path| path.as_str().unwrap()).collect()
 }
-
-#[track_caller]
-fn has(text: &str, parts: &[&str]) {
-    parts.iter().for_each(|part| assert!(text.contains(part), "expected {part:?} in {text:?}"));
-}
-
-#[track_caller]
-fn lacks(text: &str, parts: &[&str]) {
-    parts.iter().for_each(|part| assert!(!text.contains(part), "did not expect {part:?} in {text:?}"));
-}

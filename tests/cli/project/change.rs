@@ -46,7 +46,7 @@ fn abandon_appends_the_closure_and_leaves_the_tasks_as_history() {
     let closed = world.read(".ultra/changes/abandoned/c1/intent.md");
     let parts =
         ["## Abandonment", "- Date: 2", "- Owner decision:", "- Reason: Too costly", "- Recovery or successor: c2"];
-    assert_mentions(closed.strip_prefix(&intent).unwrap(), &parts);
+    has(closed.strip_prefix(&intent).unwrap(), &parts);
     assert_eq!(world.read(LEDGER), ledger);
     world.ubp(&["change", "new", "c2", "--title", "Next"]).ok();
     assert_eq!(assert_route(&world, "ultra-change")["task"], Value::Null);

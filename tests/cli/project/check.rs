@@ -5,7 +5,7 @@ use super::*;
 fn assert_finds(world: &World, code: &str, words: &[&str]) {
     let findings = &world.ubp(&["check", "--json"]).exits(2).json()["findings"];
     assert_eq!(column(findings, "code"), json!([code]), "{findings:#}");
-    assert_mentions(findings, words);
+    has(findings, words);
 }
 
 #[test]
@@ -74,7 +74,7 @@ fn a_task_id_used_twice_is_reported() {
 fn a_change_in_two_states_is_reported() {
     let world = World::with_project();
     world.write(".ultra/changes/archive/c1/intent.md", world.read(INTENT));
-    assert_mentions(world.ubp(&["check"]).exits(2).stdout, &["active/c1", "archive/c1"]);
+    has(&world.ubp(&["check"]).exits(2).stdout, &["active/c1", "archive/c1"]);
 }
 
 #[test]

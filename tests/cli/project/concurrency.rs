@@ -30,7 +30,7 @@ fn concurrent_task_edits_all_land_and_readers_see_whole_files() {
     assert_eq!((&status["tasks"]["total"], &status["tasks"]["completed"]), (&json!(13), &json!(12)));
     for number in 0..12 {
         let context = world.read(format!(".ultra/contexts/task-n{number}.md"));
-        assert_mentions(context, &["**Status**: completed", &format!("\nNote{number}\n"), "**Summary**: Done"]);
+        has(&context, &["**Status**: completed", &format!("\nNote{number}\n"), "**Summary**: Done"]);
     }
     assert_eq!(world.git(&["ls-files", "--others"]).lines().count(), 12);
 }

@@ -115,8 +115,8 @@ fn a_broken_file_is_named_with_its_cause_and_never_rewritten() {
         for (damage, cause) in [(CONFLICT.as_bytes(), "merge conflict"), (b"caf\xe9\n", "UTF-8")] {
             world.write(path, [sound.as_bytes(), damage].concat());
             let words = [path, cause, &format!("line {}", sound.lines().count() + 1)];
-            assert_mentions(assert_route(&world, Value::Null), &words);
-            assert_mentions(world.ubp(&["check"]).exits(2).stdout, &words);
+            has(&assert_route(&world, Value::Null), &words);
+            has(&world.ubp(&["check"]).exits(2).stdout, &words);
             if [LEDGER, CONTEXT].contains(&path) {
                 let before = snapshot(&world.project);
                 world.ubp(&["task", "done", "t1", "--summary", "Done"]).fails(&words);
@@ -141,6 +141,6 @@ fn hooks_tell_the_model_of_a_broken_file_once() {
         "tool_input": {"file_path": world.project.join("src/counter.py"), "content": "count = 0\n"}, "tool_response": {},
     });
     let hook = || world.hook("claude", &payload.to_string()).ok().stdout;
-    assert_mentions(hook(), &[LEDGER, "merge conflict"]);
+    has(&hook(), &[LEDGER, "merge conflict"]);
     assert!(!hook().contains("merge conflict"));
 }

@@ -72,7 +72,7 @@ fn an_older_north_star_fills_the_brief_and_stays_as_it_is() {
     world.write(NORTH_STAR, older);
     world.ubp(&["init"]).ok();
     let expected = ["## One-line\n\nA *tiny* counter.\n", "## Explicit Inputs\n\n- keep no names.\n"];
-    assert_mentions(world.read(".ultra/project-brief.md"), &expected);
+    has(&world.read(".ultra/project-brief.md"), &expected);
     assert_eq!(world.read(NORTH_STAR), older);
 }
 

@@ -16,7 +16,7 @@ fn plan(world: &World) {
     assert_route(world, "ultra-research");
     settle(world, NORTH_STAR, "Project Direction", "Greet everyone by name.");
     world.commit("Set the direction");
-    assert_mentions(&assert_route(world, Value::Null)["question"], &["ultra-change"]);
+    has(&assert_route(world, Value::Null)["question"], &["ultra-change"]);
 
     world.ubp(&["change", "new", "c1", "--title", "Greet: by name", "--profile", "quick"]).ok();
     assert_eq!(assert_route(world, "ultra-change")["change_title"], "Greet: by name");
@@ -63,7 +63,7 @@ fn status_is_right_at_each_step_from_init_to_archive() {
     world.commit("Record the audit");
     assert_eq!(assert_route(world, "ultra-deliver")["warnings"], json!([]));
     append(world, "greet.sh", "exit 0\n");
-    assert_mentions(&assert_route(world, "ultra-test")["stale"], &[REPORT]);
+    has(&assert_route(world, "ultra-test")["stale"], &[REPORT]);
     audit(world);
     clean_review(world, &["--change"]);
     assert_eq!(ask(world, &["review", "summary"])["verdict"], "APPROVE");

@@ -3,7 +3,7 @@ use super::*;
 #[test]
 fn a_harness_project_is_pointed_to_migrate() {
     let world = from_fixture("harness");
-    assert_mentions(&assert_route(&world, Value::Null)["question"], &["ubp migrate"]);
+    has(&assert_route(&world, Value::Null)["question"], &["ubp migrate"]);
     assert_eq!(finding_codes(&world), json!(["needs-migration"]));
     world.ubp(&["init"]).fails(&["ubp migrate"]);
 }
@@ -45,15 +45,12 @@ fn the_tasks_arrive_under_one_draft_change() {
     assert_eq!(column(rows, "status"), json!(["completed", "in_progress", "pending"]));
     assert_eq!(column(rows, "dependencies"), json!([[], ["1"], ["2"]]));
     assert_eq!(json!([ledger["project"], rows[1]["estimated_days"]]), json!(["Orders", 1.5]));
-    assert_mentions(&rows[1], &["#1-orders--totals", "#2-whats-exported"]);
-    assert_mentions(
-        world.read(".ultra/contexts/task-2.md"),
-        &["## Acceptance Criteria\n", "## Resume Note", "Wrote the header"],
-    );
-    assert_mentions(&ask(&world, &["task", "show", "3"])["resume_note"], &["blocked"]);
+    has(&rows[1], &["#1-orders--totals", "#2-whats-exported"]);
+    has(&world.read(".ultra/contexts/task-2.md"), &["## Acceptance Criteria\n", "## Resume Note", "Wrote the header"]);
+    has(&ask(&world, &["task", "show", "3"])["resume_note"], &["blocked"]);
     assert_eq!(ask(&world, &["task", "show", "2"])["touched_files"], json!(["export.sh"]));
-    assert_mentions(
-        world.read(".ultra/project-brief.md"),
+    has(
+        &world.read(".ultra/project-brief.md"),
         &["## One-line\n\nOrders for small shops.\n\n## ", "- No card numbers"],
     );
     assert_eq!(world.read_json(REPORT)["passed"], false);
@@ -92,5 +89,5 @@ fn check_warns_when_the_harness_left_the_new_files_ignored() {
     let world = from_fixture("harness");
     world.write(".gitignore", ".ultra/\n");
     world.ubp(&["migrate"]).ok();
-    assert_mentions(world.ubp(&["check"]).exits(2).stdout, &["Git ignores .ultra/tasks.json"]);
+    has(&world.ubp(&["check"]).exits(2).stdout, &["Git ignores .ultra/tasks.json"]);
 }

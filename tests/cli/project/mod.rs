@@ -45,12 +45,6 @@ fn assert_route(world: &World, route: impl Into<Value>) -> Value {
     status
 }
 
-#[track_caller]
-fn assert_mentions(text: impl ToString, words: &[&str]) {
-    let text = text.to_string();
-    assert!(words.iter().all(|word| text.contains(word)), "expected {words:?} in {text}");
-}
-
 /// The member `key` of each element.
 fn column(rows: &Value, key: &str) -> Value {
     rows.as_array().unwrap().iter().map(|row| row[key].clone()).collect()

@@ -46,7 +46,7 @@ fn a_0_26_blank_context_does_not_spoil_a_new_task() {
 
 #[test]
 fn wrapped_risk_flags_are_shown_whole() {
-    assert_mentions(&ask(&from_fixture("0.26"), &["status"])["risks"], &["public file format", "personal data"]);
+    has(&ask(&from_fixture("0.26"), &["status"])["risks"], &["public file format", "personal data"]);
 }
 
 #[test]
@@ -55,9 +55,9 @@ fn a_0_26_report_is_judged_by_its_five_identities() {
     write_report(&world, "ultra-test-report-v1", json!(["export-0", "export-1"]), &[]);
     assert_route(&world, "ultra-deliver");
     append(&world, ".ultra/evidence/export-1/run.log", "more\n");
-    assert_mentions(&assert_route(&world, "ultra-test")["stale"], &["diff_digest"]);
+    has(&assert_route(&world, "ultra-test")["stale"], &["diff_digest"]);
     world.commit("Record the audit");
-    assert_mentions(&assert_route(&world, "ultra-test")["stale"], &["git_commit"]);
+    has(&assert_route(&world, "ultra-test")["stale"], &["git_commit"]);
 }
 
 #[test]

@@ -20,17 +20,14 @@ fn holds_every_part_and_needs_nothing_else() {
     set_findings(&world, &directory, "review-code", &[finding("code-1", "P1", "A lost visit")]);
     world.ubp(&["review", "dispose", "code-1", "--as", "deferred", "--reason", "After the release"]).ok();
     world.commit("Plan the second task");
-    assert_mentions(section(&world, "North Star"), &[GOAL, "keep no names"]);
-    assert_mentions(section(&world, "Change c1"), &["Visits are counted", "0 of 2", NOTE]);
-    assert_mentions(section(&world, "Tasks"), &["<svg", ">t1<", ">t2<", "marker-end"]);
-    assert_mentions(section(&world, "Spec coverage"), &["1 of 2", "Limits", "t1, t2"]);
-    assert_mentions(
-        section(&world, "Review"),
-        &["REQUEST_CHANGES", "A lost visit", "src/counter.py:1", "After the release"],
-    );
-    assert_mentions(section(&world, "Recent activity"), &["Plan the second task"]);
+    has(&section(&world, "North Star"), &[GOAL, "keep no names"]);
+    has(&section(&world, "Change c1"), &["Visits are counted", "0 of 2", NOTE]);
+    has(&section(&world, "Tasks"), &["<svg", ">t1<", ">t2<", "marker-end"]);
+    has(&section(&world, "Spec coverage"), &["1 of 2", "Limits", "t1, t2"]);
+    has(&section(&world, "Review"), &["REQUEST_CHANGES", "A lost visit", "src/counter.py:1", "After the release"]);
+    has(&section(&world, "Recent activity"), &["Plan the second task"]);
     let page = page(&world);
-    assert_mentions(&page, &["prefers-color-scheme: dark"]);
+    has(&page, &["prefers-color-scheme: dark"]);
     let outside = Regex::new(r##"<script|<link|@import|\bsrc=|href="[^#]|url\([^#]"##).unwrap();
     assert_eq!(outside.find(&page).map(|found| found.as_str()), None);
     assert_eq!(world.git(&["status", "--short"]), "");
@@ -39,19 +36,19 @@ fn holds_every_part_and_needs_nothing_else() {
 #[test]
 fn acceptance_is_shown_against_evidence_and_its_freshness() {
     let world = World::with_project();
-    assert_mentions(section(&world, "Acceptance"), &["A counter exists", ">not-run<"]);
+    has(&section(&world, "Acceptance"), &["A counter exists", ">not-run<"]);
     assert!(!world.project.join(".ultra/evidence").exists());
     world.ubp(&["verify"]).ok();
-    assert_mentions(section(&world, "Acceptance"), &[">verified<", "Exit 0"]);
+    has(&section(&world, "Acceptance"), &[">verified<", "Exit 0"]);
     world.write("src/counter.py", "count = 1\n");
-    assert_mentions(section(&world, "Acceptance"), &[">stale<"]);
+    has(&section(&world, "Acceptance"), &[">stale<"]);
 }
 
 #[test]
 fn acceptance_that_cannot_be_judged_says_why() {
     let world = World::with_project();
     world.write(".ultra/evidence/change-c1/evidence.json", "{oops");
-    assert_mentions(section(&world, "Acceptance"), &["evidence.json"]);
+    has(&section(&world, "Acceptance"), &["evidence.json"]);
 }
 
 #[test]
@@ -81,7 +78,7 @@ fn project_text_is_escaped_wherever_it_appears() {
     assert!(!page.contains("<img") && !page.contains("\"'>") && !page.contains(">&amp;"), "{page}");
     for place in ["goal", "note", "change", "outcome", "criterion", "heading", "commit", "reason", "finding", "ruling"]
     {
-        assert_mentions(&page, &[&format!("{place} &")]);
+        has(&page, &[&format!("{place} &")]);
     }
 }
 
@@ -89,7 +86,7 @@ fn project_text_is_escaped_wherever_it_appears() {
 fn code_in_project_text_is_shown_as_written() {
     let world = World::with_project();
     world.replace(CONTEXT, NOTE, "**Next**: count `src/**/*.py`");
-    assert_mentions(section(&world, "Change c1"), &["<code>src/**/*.py</code>"]);
+    has(&section(&world, "Change c1"), &["<code>src/**/*.py</code>"]);
 }
 
 #[test]
@@ -104,6 +101,6 @@ fn an_empty_project_has_a_report_too_and_it_goes_where_asked() {
     let world = World::new();
     world.ubp(&["init"]).ok();
     world.ubp(&["report", "--out", "page.html"]).ok();
-    assert_mentions(world.read("page.html"), &["ultra-init", "</html>"]);
+    has(&world.read("page.html"), &["ultra-init", "</html>"]);
     world.ubp(&["report", "--out", "absent/page.html"]).fails(&["absent/page.html"]);
 }

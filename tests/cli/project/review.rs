@@ -22,7 +22,7 @@ fn the_packet_is_frozen_under_the_digest_of_its_bytes() {
     let packet = world.read_json(&path);
     let fields = ["$schema", "mode", "change_id", "task_ids"].map(|key| &packet[key]);
     assert_eq!(json!(fields), json!(["ultra-review-worker-packet-v1", "task", "c1", ["t1"]]));
-    assert_mentions(&packet["acceptance"], &["A counter exists", CRITERION]);
+    has(&packet["acceptance"], &["A counter exists", CRITERION]);
     let context = json!({"path": CONTEXT, "sha256": sha256(world.read(CONTEXT))});
     assert!(packet["context_files"].as_array().unwrap().contains(&context));
 
@@ -45,7 +45,7 @@ fn each_scope_has_its_own_files() {
     world.write("before.txt", "before\n");
     world.commit("Earlier work");
     let files = |scope: &[&str]| ask(&world, &[&["review", "start"], scope].concat())["diff_files"].clone();
-    assert_mentions(files(&["--range", "HEAD~1..HEAD"]), &["before.txt"]);
+    has(&files(&["--range", "HEAD~1..HEAD"]), &["before.txt"]);
     world.ubp(&["change", "new", "c2", "--title", "Next"]).ok();
     world.write("committed é.txt", "committed\n");
     world.commit("Later work");
@@ -54,7 +54,7 @@ fn each_scope_has_its_own_files() {
     assert_eq!(files(&["--range", "HEAD~1.."]), json!([".ultra/changes/active/c2/intent.md", "committed é.txt"]));
     assert_eq!(files(&["--change"]), json!(["committed é.txt", "untracked.txt"]));
     let directory = clean_review(&world, &["--change"]);
-    assert_mentions(world.read(format!("{directory}/diff.patch")), &["\n+committed\n", "\n+untracked\n"]);
+    has(&world.read(format!("{directory}/diff.patch")), &["\n+committed\n", "\n+untracked\n"]);
     world.ubp(&["review", "start", "--range", "absent..HEAD"]).fails(&["absent"]);
 }
 
@@ -105,7 +105,7 @@ fn an_invalid_or_missing_lens_leaves_the_review_incomplete() {
     world.write(&path, &valid[..40]);
     assert_eq!(verdict(&world), "INCOMPLETE");
     std::fs::remove_file(world.project.join(&path)).unwrap();
-    assert_mentions(world.ubp(&["review", "summary"]).stdout, &["INCOMPLETE", "review-code.json"]);
+    has(&world.ubp(&["review", "summary"]).stdout, &["INCOMPLETE", "review-code.json"]);
 }
 
 #[test]

@@ -12,7 +12,7 @@ fn shows_one_screen_from_any_directory_and_changes_nothing() {
     let world = World::with_project();
     let before = snapshot(&world.root);
     let screen = run(world.command(&["status"]).current_dir(world.project.join("src")), "").ok().stdout;
-    assert_mentions(&screen, &["ultra-dev", "Change c1: Count", "0 of 1 tasks", "Task t1: Count", NOTE, "no host"]);
+    has(&screen, &["ultra-dev", "Change c1: Count", "0 of 1 tasks", "Task t1: Count", NOTE, "no host"]);
     assert!(screen.lines().count() <= 24 && snapshot(&world.root) == before);
 }
 
@@ -32,7 +32,7 @@ fn several_active_changes_are_named_and_none_is_chosen() {
     assert_route(&world, "ultra-dev");
     world.write(".ultra/changes/active/c2/intent.md", world.read(INTENT));
     let status = assert_route(&world, Value::Null);
-    assert_mentions(&status["question"], &["c1", "c2"]);
+    has(&status["question"], &["c1", "c2"]);
     assert_eq!(status["change"], Value::Null);
     assert_eq!(finding_codes(&world), json!(["several-active-changes"]));
 }
@@ -79,10 +79,10 @@ fn required_research_comes_before_planning_with_its_question() {
     let section = "\n## Research Disposition\n\n- Disposition: required\n- Question: Which store?\n\
         - Selected lenses: 31\n- Existing evidence: none\n- Required exit evidence: a benchmark\n";
     append(&world, INTENT, section);
-    assert_mentions(assert_route(&world, "ultra-research"), &["Which store?", "31", "a benchmark"]);
+    has(&assert_route(&world, "ultra-research"), &["Which store?", "31", "a benchmark"]);
     world.write(".ultra/research/r1/31.md", "# Stores\n");
     world.replace(INTENT, "Existing evidence: none", "Existing evidence: `research/r1/31.md`");
-    assert_mentions(&assert_route(&world, "ultra-plan")["question"], &["a benchmark"]);
+    has(&assert_route(&world, "ultra-plan")["question"], &["a benchmark"]);
 }
 
 #[test]
@@ -100,10 +100,10 @@ fn the_current_task_is_the_first_that_is_ready_whatever_its_priority() {
 fn several_tasks_in_progress_leave_no_current_one() {
     let world = World::with_project();
     add_task(&world, "t2", &[]);
-    assert_mentions(&ask(&world, &["task", "start", "t2"])["warnings"], &["t1"]);
+    has(&ask(&world, &["task", "start", "t2"])["warnings"], &["t1"]);
     let status = ask(&world, &["status"]);
     assert_eq!(status["task"], Value::Null);
-    assert_mentions(&status["question"], &["t1", "t2"]);
+    has(&status["question"], &["t1", "t2"]);
     world.ubp(&["task", "note", "Whose?"]).fails(&["no current task"]);
 }
 
@@ -112,7 +112,7 @@ fn a_ledger_in_which_nothing_is_ready_goes_back_to_plan() {
     let world = World::with_project();
     complete(&world, "t1");
     add_task(&world, "t2", &["--depends", "ghost"]);
-    assert_mentions(&assert_route(&world, "ultra-plan")["warnings"], &["t2", "ghost"]);
+    has(&assert_route(&world, "ultra-plan")["warnings"], &["t2", "ghost"]);
 }
 
 #[test]
@@ -121,8 +121,8 @@ fn warns_of_a_stalled_task_a_dirty_tree_and_clustered_complexity() {
     edit_json(&world, LEDGER, |ledger| ledger["tasks"][0]["started_at"] = json!("2020-01-01T00:00:00Z"));
     ["t2", "t3", "t4"].iter().for_each(|id| add_task(&world, id, &["--complexity", "7"]));
     let status = assert_route(&world, "ultra-dev");
-    assert_mentions(&status["warnings"], &["3 days", "Uncommitted"]);
-    assert_mentions(&status["risks"], &["t2", "t4", "complexity"]);
+    has(&status["warnings"], &["3 days", "Uncommitted"]);
+    has(&status["risks"], &["t2", "t4", "complexity"]);
 }
 
 #[test]
@@ -137,9 +137,9 @@ fn a_failing_report_is_routed_by_the_owners_dispositions() {
     };
     let accepted = json!({"finding": "F-1", "decision": "accept-risk"});
     rule(json!([accepted]));
-    assert_mentions(&assert_route(&world, Value::Null)["question"], &["F-2"]);
+    has(&assert_route(&world, Value::Null)["question"], &["F-2"]);
     rule(json!(["The owner said to ship it."]));
-    assert_mentions(&assert_route(&world, Value::Null)["question"], &["owner_disposition"]);
+    has(&assert_route(&world, Value::Null)["question"], &["owner_disposition"]);
     for (decision, route) in
         [("fix", "dev"), ("research", "research"), ("change-scope", "change"), ("accept-risk", "deliver")]
     {
@@ -152,11 +152,11 @@ fn a_failing_report_is_routed_by_the_owners_dispositions() {
 fn a_report_goes_stale_with_the_intent_or_the_task_list() {
     let world = audited();
     append(&world, INTENT, "\n## Non-goals\n\n- Charts\n");
-    assert_mentions(&assert_route(&world, "ultra-test")["stale"], &["intent_digest"]);
+    has(&assert_route(&world, "ultra-test")["stale"], &["intent_digest"]);
     audit(&world);
     add_task(&world, "t2", &[]);
     complete(&world, "t2");
-    assert_mentions(&assert_route(&world, "ultra-test")["stale"], &["task_ids"]);
+    has(&assert_route(&world, "ultra-test")["stale"], &["task_ids"]);
 }
 
 #[test]
@@ -182,7 +182,7 @@ fn the_distillate_goes_stale_with_its_spec() {
     distil(&world);
     assert_eq!(ask(&world, &["status"])["stale"], json!([]));
     append(&world, PRODUCT, "More.\n");
-    assert_mentions(&ask(&world, &["status"])["stale"], &["research-distillate.md", "product.md"]);
+    has(&ask(&world, &["status"])["stale"], &["research-distillate.md", "product.md"]);
 }
 
 #[test]

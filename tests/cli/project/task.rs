@@ -12,7 +12,7 @@ fn add_appends_a_row_and_writes_its_context() {
     });
     assert_eq!(world.read_json(LEDGER)["tasks"][1], row);
     let header = "# Task t2: More\n\n> **Status**: pending | **Priority**: P0 | **Complexity**: 5\n";
-    assert_mentions(world.read(".ultra/contexts/task-t2.md"), &[header, "**Change Acceptance IDs**: `AC-1`"]);
+    has(&world.read(".ultra/contexts/task-t2.md"), &[header, "**Change Acceptance IDs**: `AC-1`"]);
     world.ubp(&["check"]).ok();
 }
 
@@ -35,10 +35,10 @@ fn a_refused_edit_changes_nothing() {
 fn done_sets_both_statuses_and_reports_missing_evidence_without_blocking() {
     let world = World::with_project();
     let warnings = &ask(&world, &["task", "done", "t1", "--summary", "Counts\nvisits"])["warnings"];
-    assert_mentions(warnings, &["AC-1 is not-run", "tests_passed"]);
+    has(warnings, &["AC-1 is not-run", "tests_passed"]);
     assert_eq!(world.git(&["diff", "--numstat", LEDGER]), format!("1\t1\t{LEDGER}"));
     assert_eq!(world.read_json(LEDGER)["tasks"][0]["status"], "completed");
-    assert_mentions(world.read(CONTEXT), &["> **Status**: completed | **Priority**", "- **Summary**: Counts visits\n"]);
+    has(&world.read(CONTEXT), &["> **Status**: completed | **Priority**", "- **Summary**: Counts visits\n"]);
     complete(&world, "t1");
     assert_eq!(world.read(CONTEXT).matches("**Summary**").count(), 1);
 }
@@ -47,14 +47,14 @@ fn done_sets_both_statuses_and_reports_missing_evidence_without_blocking() {
 fn start_warns_of_an_unmet_dependency_and_goes_ahead() {
     let world = World::with_project();
     add_task(&world, "t2", &["--depends", "t1"]);
-    assert_mentions(world.ubp(&["task", "start", "t2"]).ok().stdout, &["dependency t1"]);
+    has(&world.ubp(&["task", "start", "t2"]).ok().stdout, &["dependency t1"]);
     assert_eq!(world.read_json(LEDGER)["tasks"][1]["status"], "in_progress");
 }
 
 #[test]
 fn show_gives_the_criteria_and_the_note() {
     let shown = World::with_project().ubp(&["task", "show"]).ok().stdout;
-    assert_mentions(shown, &["Task t1 (in_progress)", CRITERION, NOTE, "AC-1", CONTEXT]);
+    has(&shown, &["Task t1 (in_progress)", CRITERION, NOTE, "AC-1", CONTEXT]);
 }
 
 #[test]
@@ -80,7 +80,7 @@ fn a_title_that_mentions_status_is_not_taken_for_the_header() {
     world.ubp(&["task", "add", "t2", "--title", "CLI - status: show the count", "--trace", PRODUCT]).ok();
     world.ubp(&["task", "start", "t2"]).ok();
     let expected = "# Task t2: CLI - status: show the count\n\n> **Status**: in_progress |";
-    assert_mentions(world.read(".ultra/contexts/task-t2.md"), &[expected]);
+    has(&world.read(".ultra/contexts/task-t2.md"), &[expected]);
 }
 
 #[test]
@@ -88,7 +88,7 @@ fn the_rest_of_a_header_survives_whatever_separates_its_fields() {
     let world = World::with_project();
     world.replace(CONTEXT, " | ", " · ");
     complete(&world, "t1");
-    assert_mentions(world.read(CONTEXT), &["> **Status**: completed · **Priority**: P1 · **Complexity**: 2\n"]);
+    has(&world.read(CONTEXT), &["> **Status**: completed · **Priority**: P1 · **Complexity**: 2\n"]);
 }
 
 #[test]

@@ -17,11 +17,11 @@ fn a_file_a_task_and_an_anchor_each_show_the_other_two() {
     let files = ["src/counter.py", "./src/../src/counter.py", absolute.to_str().unwrap()];
     for target in files.into_iter().chain(["t1", "specs/product.md#scope", ".ultra/specs/product.md#Scope", PRODUCT]) {
         let shown = world.ubp(&["trace", target]).ok().stdout;
-        assert_mentions(&shown, &["Task t1", "specs/product.md#scope", "src/counter.py", CRITERION]);
+        has(&shown, &["Task t1", "specs/product.md#scope", "src/counter.py", CRITERION]);
         assert!(!shown.contains("other.py"), "{shown}");
     }
     let from_below = run(world.command(&["trace", "counter.py"]).current_dir(world.project.join("src")), "").ok();
-    assert_mentions(from_below.stdout, &["Task t1"]);
+    has(&from_below.stdout, &["Task t1"]);
 }
 
 #[test]
@@ -48,8 +48,8 @@ fn a_file_that_no_task_owns_falls_back_to_its_history() {
     world.commit("Something else");
     world.write("new.txt", "");
     let before = snapshot(&world.root);
-    assert_mentions(world.ubp(&["trace", "src/counter.py"]).ok().stdout, &["No task owns", "main", "Start from one"]);
-    assert_mentions(world.ubp(&["trace", "new.txt"]).ok().stdout, &["not committed"]);
+    has(&world.ubp(&["trace", "src/counter.py"]).ok().stdout, &["No task owns", "main", "Start from one"]);
+    has(&world.ubp(&["trace", "new.txt"]).ok().stdout, &["not committed"]);
     assert_holds(&world.root, &before);
 }
 

@@ -23,8 +23,8 @@ fn shows_the_command_and_records_its_exit_code_log_and_revision() {
     let command = "cat src/counter.py; echo trouble >&2; exit 3";
     let world = with_criteria(&[&format!("`{command}`")]);
     let ran = run(world.command(&["verify"]).current_dir(world.project.join("src")), "").exits(2);
-    assert_mentions(ran.stderr, &[command]);
-    assert_mentions(ran.stdout, &["exit 3", "Task t1: failed"]);
+    has(&ran.stderr, &[command]);
+    has(&ran.stdout, &["exit 3", "Task t1: failed"]);
     let evidence = world.read_json(EVIDENCE);
     assert_eq!((&evidence["$schema"], &evidence["task_id"]), (&json!("ultra-task-evidence-v1"), &json!("t1")));
     assert_eq!(evidence["git_head"], world.git(&["rev-parse", "HEAD"]));
@@ -56,9 +56,9 @@ fn each_criterion_has_a_status_and_the_whole_has_one_of_five() {
 fn a_check_that_could_not_run_keeps_its_reason_until_it_does() {
     let world = with_criteria(&["`checker`"]);
     world.ubp(&["verify"]).exits(2);
-    assert_mentions(&record(&world)["reason"], &["checker", "not found"]);
+    has(&record(&world)["reason"], &["checker", "not found"]);
     world.ubp(&["verify", "blocked", "AC-1", "--reason", "No licence here"]).ok();
-    assert_mentions(world.ubp(&["verify", "status"]).exits(2).stdout, &["blocked", "No licence here"]);
+    has(&world.ubp(&["verify", "status"]).exits(2).stdout, &["blocked", "No licence here"]);
     world.ubp(&["verify", "blocked", "AC-9", "--reason", "None"]).fails(&["AC-9"]);
     world.stand_in("checker", "");
     world.ubp(&["verify"]).ok();
@@ -133,7 +133,7 @@ fn a_timeout_ends_everything_that_the_command_started() {
     // Frees the reader if the command was ended before it opened the pipe.
     drop(std::fs::File::options().read(true).write(true).open(pipe).unwrap());
     assert_eq!(reader.join().unwrap(), "");
-    assert_mentions(&record(&world)["reason"], &["timed out"]);
+    has(&record(&world)["reason"], &["timed out"]);
 }
 
 #[test]
@@ -182,7 +182,7 @@ fn an_exit_code_typed_in_by_hand_proves_nothing_and_is_kept() {
 fn report_fills_the_identities_and_withdraws_an_unearned_pass() {
     let world = World::with_project();
     world.write(REPORT, json!({"passed": true, "residual_risks": ["Clock skew"], "ours": 1}).to_string());
-    assert_mentions(world.ubp(&["verify", "report"]).ok().stdout, &["not completed", "no fresh pass"]);
+    has(&world.ubp(&["verify", "report"]).ok().stdout, &["not completed", "no fresh pass"]);
     let (report, digest) = (world.read_json(REPORT), ask(&world, &["digest", "--change-id", "c1"]));
     assert_eq!((&report["git_commit"], &report["intent_digest"]), (&digest["head"], &digest["intent_digest"]));
     assert!(["dirty", "diff_digest", "content_digest"].iter().all(|key| report["worktree"][key] == digest[key]));
