@@ -52,8 +52,10 @@ fn a_new_project_carries_its_own_sdk_and_overwrites_nothing() {
     let world = World::new();
     world.ubp(&["adapters", "new", "my-host"]).ok();
     assert_eq!(world.read_json("my-host/manifest.json")["id"], "my-host");
-    for path in ["adapters-wit/Cargo.toml", "adapters-wit/src/lib.rs", "adapters-wit/src/wire.rs", "wit/adapter.wit"] {
-        assert_eq!(world.read(format!("my-host/sdk/{path}")), world.read(repository_file(path)));
+    let names = snapshot(&repository_file("adapters-wit/src")).into_keys();
+    let sources = names.map(|name| format!("adapters-wit/src/{}", name.display()));
+    for path in sources.chain(["adapters-wit/Cargo.toml".into(), "wit/adapter.wit".into()]) {
+        assert_eq!(world.read(format!("my-host/sdk/{path}")), world.read(repository_file(&path)));
     }
     world.ubp(&["adapters", "new", "my-host"]).fails(&["not empty"]);
 }

@@ -68,8 +68,8 @@ fn applying_twice_is_not_called_a_conflict() {
     let world = World::with_project();
     finish(&world, "d1");
     delegate(&world, "apply d1").ok();
-    let again = delegate(&world, "apply d1");
-    assert!(!again.stderr.contains("conflicts"), "{again:?}");
+    let again = delegate(&world, "apply d1").fails(&["already applied"]);
+    lacks(&again.stderr, &["conflicts"]);
     assert_eq!(world.read("src/new"), "new\n");
 }
 

@@ -65,7 +65,7 @@ fn grok_endings_name_their_cause() {
     let failures = [
         ("api-error", 1, "400 Bad Request"),
         ("unknown-model", 1, "unknown model id"),
-        ("max-turns", 1, "Grok"),
+        ("max-turns", 1, "without an answer"),
         ("cancelled", 0, "permissions"),
         ("schema-mismatch", 0, "no result object"),
     ];

@@ -119,7 +119,7 @@ fn a_skill_replaced_by_a_link_is_never_written_through() {
     fs::remove_dir_all(&skill).unwrap();
     link(&mine, &skill);
     let before = snapshot(&mine);
-    world.run("update");
+    world.run("update").fails(&["ultra-dev", "move it away"]);
     world.run("uninstall").ok();
     assert_holds(&mine, &before);
     assert!(skill.is_symlink());

@@ -166,6 +166,6 @@ fn a_link_where_staging_happens_is_not_followed_out_of_the_project() {
     world.write(world.at("1"), "Private.\n");
     link(&world.home, &world.project.join(".ubp-staging-claude"));
     let before = snapshot(&world.home);
-    world.run("install --host claude --local");
+    world.run("install --host claude --local").ok();
     assert_holds(&world.home, &before);
 }

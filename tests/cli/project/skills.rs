@@ -80,8 +80,7 @@ fn every_command_and_flag_that_they_name_exists() {
         }
     }
     for (path, flag) in mentions(r"`(--[a-z][a-z-]*)") {
-        // An argument of the skill, which no command reads.
-        let is_known = flag == "--grounded" || helps.values().any(|help| flag_line(help, &flag).is_some());
+        let is_known = helps.values().any(|help| flag_line(help, &flag).is_some());
         assert!(is_known, "no command has {flag}, which {} names", path.display());
     }
 }
