@@ -46,22 +46,9 @@ fn bad_usage_exits_1_and_piped_output_has_no_escape_codes() {
     assert!(!world.ubp(&["task", "frob"]).fails(&["frob", "--help"]).stderr.contains('\u{1b}'));
     world.replace(CONTEXT, NOTE, "\u{1b}[2J");
     assert!(!world.ubp(&["status"]).ok().stdout.contains('\u{1b}'));
-    assert!(world.ubp(&["completions", "zsh"]).ok().stdout.starts_with("#compdef ubp"));
 }
 
 #[test]
-fn the_guard_holds_under_a_memory_cap_and_on_the_deepest_nesting() {
-    let world = World::with_project();
-    for (command, class) in [
-        (FORCE_PUSH.to_owned(), "protected-rewrite"),
-        ("{ ".repeat(40_000), "too-complex"),
-        ("if ".repeat(40_000), "too-complex"),
-    ] {
-        let payload = serde_json::json!({"hook_event_name": "PreToolUse", "cwd": world.project, "tool_name": "Bash", "tool_input": {"command": command}});
-        let mut capped = world.program("sh");
-        capped
-            .args(["-c", r#"ulimit -v 2000000 2>/dev/null; exec "$0" hook --host claude"#, UBP])
-            .env("RAYON_NUM_THREADS", "2");
-        assert!(run(&mut capped, &payload.to_string()).ok().stdout.contains(class), "{class}");
-    }
+fn completions_are_written_for_the_named_shell() {
+    assert!(World::new().ubp(&["completions", "zsh"]).ok().stdout.starts_with("#compdef ubp"));
 }

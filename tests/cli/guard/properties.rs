@@ -110,3 +110,20 @@ fn text_that_is_costly_to_read_does_not_hide_a_denial() {
         assert_eq!(explain(&world, &format!("{costly}\n{FORCE_PUSH}"))["decision"], "deny");
     }
 }
+
+#[test]
+fn the_guard_holds_under_a_memory_cap_and_on_the_deepest_nesting() {
+    let world = World::with_project();
+    for (command, class) in [
+        (FORCE_PUSH.to_owned(), "protected-rewrite"),
+        ("{ ".repeat(40_000), "too-complex"),
+        ("if ".repeat(40_000), "too-complex"),
+    ] {
+        let payload = json!({"hook_event_name": "PreToolUse", "cwd": world.project, "tool_name": "Bash", "tool_input": {"command": command}});
+        let mut capped = world.program("sh");
+        capped
+            .args(["-c", r#"ulimit -v 2000000 2>/dev/null; exec "$0" hook --host claude"#, UBP])
+            .env("RAYON_NUM_THREADS", "2");
+        assert!(run(&mut capped, &payload.to_string()).ok().stdout.contains(class), "{class}");
+    }
+}

@@ -11,6 +11,7 @@ fn dimension(world: &World, name: &str) -> String {
 fn fifty_hooks_at_once_lose_no_update_and_brief_once() {
     let world = project();
     let conversations = [Conversation::new(&world, "claude"), Conversation::new(&world, "claude")];
+    // Compiles the adapter once, before fifty processes would each do so.
     Conversation::begun(&world, "claude");
     let said: String = std::thread::scope(|scope| {
         let conversations = &conversations;

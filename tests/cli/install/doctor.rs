@@ -42,14 +42,20 @@ fn not_installed_is_not_broken() {
 fn damage_is_found_and_its_fix_mends_it() {
     let world = world();
     world.run("install --host kimi --host opencode").ok();
-    let skill = world.at(SKILLS[3]).join("ultra-dev/SKILL.md");
+    let skill = world.at(KIMI_SKILLS).join("ultra-dev/SKILL.md");
     for (host, path, content, status, code) in [
         ("kimi", skill.clone(), None, "broken", "file-missing"),
         ("kimi", skill, Some("Mine."), "needs-action", "file-edited"),
         ("kimi", world.at(KIMI_REGISTRY), Some(r#"{"version": 1, "plugins": []}"#), "broken", "not-registered"),
         ("kimi", world.at(KIMI_REGISTRY), None, "broken", "not-registered"),
         ("opencode", world.at(OPENCODE_PLUGIN), None, "broken", "file-missing"),
-        ("opencode", world.at(SKILLS[4]).join("ultra-dev/SKILL.md"), Some("Mine."), "needs-action", "file-edited"),
+        (
+            "opencode",
+            world.at(OPENCODE_SKILLS).join("ultra-dev/SKILL.md"),
+            Some("Mine."),
+            "needs-action",
+            "file-edited",
+        ),
         ("opencode", world.state_path("bin/ubp"), None, "broken", "binary-missing"),
     ] {
         match content {

@@ -28,7 +28,7 @@ fn update_and_uninstall_set_edits_aside_on_every_host_and_say_where() {
 fn added_files_links_and_directories_survive_update_and_uninstall() {
     let world = world();
     world.run("install --host codex").ok();
-    let mine = world.at(SKILLS[1]).join("ultra-dev/mine");
+    let mine = world.at(CODEX_SKILLS).join("ultra-dev/mine");
     set_mode(&world.write(mine.join("check.sh"), "true\n"), 0o700);
     link(&world.project, &mine.join("project"));
     link("nowhere".as_ref(), &mine.join("dangling"));
@@ -40,7 +40,7 @@ fn added_files_links_and_directories_survive_update_and_uninstall() {
         world.run(verb).ok();
         assert_holds(&mine, &added);
     }
-    assert_eq!(names(&world.at(SKILLS[1])), ["ultra-dev"]);
+    assert_eq!(names(&world.at(CODEX_SKILLS)), ["ultra-dev"]);
     assert_eq!(world.read("notes.md"), "Behind the link.\n");
 }
 
@@ -60,7 +60,7 @@ fn a_private_directory_that_the_user_added_stays_private() {
 fn uninstall_says_where_it_left_an_added_file() {
     let world = world();
     world.run("install --host claude").ok();
-    world.write(world.at(SKILLS[0]).join("mine/SKILL.md"), "Mine.\n");
+    world.write(world.at(CLAUDE_SKILLS).join("mine/SKILL.md"), "Mine.\n");
     let ran = world.run("uninstall").ok();
     assert!(format!("{}{}", ran.stdout, ran.stderr).contains(CLAUDE_TREE), "{ran:#?}");
 }
@@ -70,9 +70,9 @@ fn an_edited_file_that_a_release_retires_is_set_aside() {
     let world = world();
     world.run("install --host codex").ok();
     age_codex(&world);
-    world.write(world.at(SKILLS[1]).join("ultra-retired/SKILL.md"), "My version.\n");
+    world.write(world.at(CODEX_SKILLS).join("ultra-retired/SKILL.md"), "My version.\n");
     world.run("update").ok();
-    assert!(!world.at(SKILLS[1]).join("ultra-retired").exists());
+    assert!(!world.at(CODEX_SKILLS).join("ultra-retired").exists());
     assert_eq!(holding(&world.state_path("kept"), "My version.").len(), 1);
 }
 
@@ -101,7 +101,7 @@ fn a_linked_skills_or_plugin_directory_stays_a_link() {
         link(&world.at("dotfiles/claude"), &world.at(linked));
         let before = snapshot(&world.home);
         world.run("install --host claude").ok();
-        fs::remove_file(world.at(SKILLS[0]).join("ultra-dev/SKILL.md")).unwrap();
+        fs::remove_file(world.at(CLAUDE_SKILLS).join("ultra-dev/SKILL.md")).unwrap();
         world.run("update").ok();
         assert!(world.at(linked).is_symlink(), "{linked}");
         assert_eq!(world.diagnose("")["status"], "healthy");
@@ -114,7 +114,7 @@ fn a_linked_skills_or_plugin_directory_stays_a_link() {
 fn a_skill_replaced_by_a_link_is_never_written_through() {
     let world = world();
     world.run("install --host claude").ok();
-    let (skill, mine) = (world.at(SKILLS[0]).join("ultra-dev"), world.at("dotfiles/dev"));
+    let (skill, mine) = (world.at(CLAUDE_SKILLS).join("ultra-dev"), world.at("dotfiles/dev"));
     world.write(mine.join("SKILL.md"), "Mine.\n");
     fs::remove_dir_all(&skill).unwrap();
     link(&mine, &skill);

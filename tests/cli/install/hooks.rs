@@ -16,7 +16,7 @@ fn registered(world: &World, host: &str, is_local: bool) -> Command {
         "codex" => handler(CODEX_HOOKS),
         "grok" => handler(".grok/hooks/ultra-builder-pro.json"),
         "kimi" => {
-            let manifest = world.read_json(base.join(SKILLS[3]).with_file_name("kimi.plugin.json"));
+            let manifest = world.read_json(base.join(KIMI_SKILLS).with_file_name("kimi.plugin.json"));
             manifest["hooks"].as_array().unwrap().iter().find(|hook| hook["event"] == "PreToolUse").unwrap().clone()
         }
         _ => {
@@ -75,7 +75,7 @@ fn hooks_deny_from_an_awkward_home_with_an_empty_path_after_the_original_is_gone
         assert!(denies(&world, host, false), "{host}");
     }
 
-    let skill = world.read(world.at(SKILLS[0]).join("ultra-dev/SKILL.md"));
+    let skill = world.read(world.at(CLAUDE_SKILLS).join("ultra-dev/SKILL.md"));
     let fallback = skill.lines().find_map(|line| line.split_once("not on PATH, use ")).unwrap().1;
     let word = fallback.trim_end_matches('.').trim_matches('`').trim();
     let version = run(world.program("/bin/sh").args(["-c", &format!("{word} --version")]), "").ok().stdout;

@@ -9,9 +9,8 @@ use std::path::Path;
 fn format_1(rename: impl Fn(String) -> String) -> World {
     let mut world = World::new();
     (world.home, world.state) = (world.root.join("home"), Some(world.root.join("state")));
-    let (directory, hashes) =
-        (repository_file("tests/fixtures/install/format-1"), regex_lite::Regex::new("[0-9a-f]{64}"));
-    let hashes = hashes.unwrap();
+    let directory = repository_file("tests/fixtures/install/format-1");
+    let hashes = regex_lite::Regex::new("[0-9a-f]{64}").unwrap();
     let fixture =
         |name: &str| rename(world.read(directory.join(name)).replace("{{ROOT}}", world.root.to_str().unwrap()));
     // The skills of that day are not kept. A file holds its recorded hash instead, so the receipts get the hash of that.

@@ -13,14 +13,13 @@ pub const CODEX_TREE: &str = ".codex/skills/ultra-builder-pro";
 pub const CODEX_HOOKS: &str = ".codex/hooks.json";
 pub const KIMI_REGISTRY: &str = ".kimi-code/plugins/installed.json";
 pub const OPENCODE_PLUGIN: &str = ".config/opencode/plugins/ultra-builder-pro.js";
-/// Where each of `HOSTS` has its skills, from the home directory.
-pub const SKILLS: [&str; 5] = [
-    ".claude/skills/ultra-builder-pro/skills",
-    ".codex/skills/ultra-builder-pro/skills",
-    ".grok/skills/ultra-builder-pro",
-    ".kimi-code/plugins/managed/ultra-builder-pro/skills",
-    ".config/opencode/skills/ultra-builder-pro",
-];
+pub const CLAUDE_SKILLS: &str = ".claude/skills/ultra-builder-pro/skills";
+pub const CODEX_SKILLS: &str = ".codex/skills/ultra-builder-pro/skills";
+const GROK_SKILLS: &str = ".grok/skills/ultra-builder-pro";
+pub const KIMI_SKILLS: &str = ".kimi-code/plugins/managed/ultra-builder-pro/skills";
+pub const OPENCODE_SKILLS: &str = ".config/opencode/skills/ultra-builder-pro";
+/// In the order of `HOSTS`.
+pub const SKILLS: [&str; 5] = [CLAUDE_SKILLS, CODEX_SKILLS, GROK_SKILLS, KIMI_SKILLS, OPENCODE_SKILLS];
 pub const OWN_HOOKS: &str = "{\n  \"hooks\": {\n    \"Stop\": [\n      {\"hooks\": [{\"type\": \"command\", \"command\": \"notify\"}]}\n    ]\n  }\n}\n";
 
 /// The compile cache after installing every host.
@@ -52,7 +51,8 @@ pub fn provide_cache(state: &Path) {
     }
 }
 
-/// That, and the copying of the binary. The link must never be written through.
+/// Spares a first install both the compiling and the copying of the binary.
+/// `bin/ubp` becomes a hard link to the binary under test, so never write through it.
 pub fn warm(state: &Path) {
     provide_cache(state);
     fs::create_dir_all(state.join("bin")).unwrap();

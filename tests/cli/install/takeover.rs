@@ -89,7 +89,7 @@ fn an_old_install_in_a_config_dir_is_taken_over() {
 fn edits_are_set_aside_and_added_files_stay() {
     let world = world();
     old::claude(&world, &world.at(".claude"));
-    world.write(world.at(SKILLS[0]).join("ultra-dev/SKILL.md"), "My edit.\n");
+    world.write(world.at(CLAUDE_SKILLS).join("ultra-dev/SKILL.md"), "My edit.\n");
     world.write(world.at(CLAUDE_TREE).join("hooks/__pycache__/_common.pyc"), "Compiled.");
     let added = world.write(world.at(CLAUDE_TREE).join("notes.md"), "My notes.\n");
     let said = world.run("install --host claude").ok().stdout;

@@ -101,7 +101,7 @@ fn an_edit_survives_an_update_killed_at_any_step() {
     installed(&world);
     for step in 1.. {
         let edit = format!("Edit {step}.");
-        world.write(world.at(SKILLS[1]).join("ultra-dev/SKILL.md"), &edit);
+        world.write(world.at(CODEX_SKILLS).join("ultra-dev/SKILL.md"), &edit);
         let code = run(world.prepare("update").env("UBP_TEST_KILL_AT", step.to_string()), "").code;
         world.run("update").ok();
         assert_eq!(holding(&world.state_path("kept"), &edit).len(), 1, "step {step}");
