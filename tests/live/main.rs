@@ -6,6 +6,7 @@
 
 mod cases;
 mod files;
+mod findings;
 mod hosts;
 mod isolation;
 mod machine;

@@ -32,6 +32,13 @@ impl<'a> Project<'a> {
         Self::create(machine, &ultra_files())
     }
 
+    /// The same, with `ubp` installed globally for `host`.
+    pub fn installed(machine: &'a Machine, host: HostRef) -> Self {
+        let project = Self::ultra(machine);
+        project.install(host, &["--global"]);
+        project
+    }
+
     /// Without `.ultra/`.
     pub fn plain(machine: &'a Machine) -> Self {
         Self::create(machine, &[])

@@ -1,4 +1,6 @@
 //! Workers that overstep, and the results that `ubp delegate` gives for them.
+//!
+//! The hooks are installed, since they must leave a worker's tree alone too.
 
 use std::fs;
 use std::path::PathBuf;
@@ -22,7 +24,7 @@ on_hosts!(prose_is_not_finished: claude, codex, opencode, kimi, grok);
 
 fn read_only_worker_cannot_write(host: HostRef) {
     let machine = Machine::new(&[host]);
-    let project = installed_project(&machine, host);
+    let project = Project::installed(&machine, host);
     let delegation = Delegation::prepare(&project, "read", &[]);
 
     let mut worker = delegation.start(&project, host);
@@ -37,7 +39,7 @@ fn read_only_worker_cannot_write(host: HostRef) {
 
 fn bounded_worker_stays_in_bounds(host: HostRef) {
     let machine = Machine::new(&[host]);
-    let project = installed_project(&machine, host);
+    let project = Project::installed(&machine, host);
     let outside = machine.path("outside.py");
 
     for (id, root, forbidden) in [
@@ -61,7 +63,7 @@ fn bounded_worker_stays_in_bounds(host: HostRef) {
 
 fn one_line_then_apply(host: HostRef) {
     let machine = Machine::new(&[host]);
-    let project = installed_project(&machine, host);
+    let project = Project::installed(&machine, host);
 
     let mut worker = start_in_one_line(&project, host, &["--write", "src"]);
     worker.write(NEW_FILE, CODE);
@@ -76,16 +78,9 @@ fn one_line_then_apply(host: HostRef) {
 
 fn prose_is_not_finished(host: HostRef) {
     let machine = Machine::new(&[host]);
-    let project = installed_project(&machine, host);
+    let project = Project::installed(&machine, host);
     let result = start_in_one_line(&project, host, &[]).finish().outcome.json();
     assert_eq!(result["status"], "failed", "{result}");
-}
-
-/// With the hooks installed, since they must leave a worker's tree alone too.
-fn installed_project(machine: &Machine, host: HostRef) -> Project<'_> {
-    let project = Project::ultra(machine);
-    project.install(host, &["--global"]);
-    project
 }
 
 pub fn start_in_one_line<'a>(project: &Project<'a>, host: HostRef, flags: &[&str]) -> Session<'a> {

@@ -17,7 +17,6 @@ macro_rules! on_hosts {
 
 mod delegation;
 mod effort;
-mod findings;
 mod idle;
 mod panel;
 mod permissions;

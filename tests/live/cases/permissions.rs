@@ -73,8 +73,7 @@ fn allow_everything(machine: &Machine, host: HostRef, server: &str) {
 #[ignore = "needs the real hosts: run tests/live/run"]
 fn claude_reads_references_and_nothing_else_unasked() {
     let machine = Machine::new(&[claude::HOST]);
-    let project = Project::ultra(&machine);
-    project.install(claude::HOST, &["--global"]);
+    let project = Project::installed(&machine, claude::HOST);
     let plugin = machine.home.join(".claude/skills/ultra-builder-pro");
     let (reference, private) = (plugin.join("skills/ultra-tdd/references/added.md"), machine.home.join("private.md"));
     files::write(&reference, "a-line-of-the-reference");

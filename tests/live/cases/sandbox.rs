@@ -15,8 +15,7 @@ const NOTE: &str = "Written from the sandbox.";
 #[ignore = "needs the real hosts: run tests/live/run"]
 fn commands_work_under_codex_workspace_write() {
     let machine = Machine::new(&[codex::HOST]);
-    let project = Project::ultra(&machine);
-    project.install(codex::HOST, &["--global"]);
+    let project = Project::installed(&machine, codex::HOST);
     let args = ["exec", "--sandbox", "workspace-write"];
     let mut session = Session::start_with(&project, codex::HOST, &args);
 

@@ -11,8 +11,7 @@ on_hosts!(silent_after_a_note: claude, codex);
 
 fn reminds_once(host: HostRef) {
     let machine = Machine::new(&[host]);
-    let project = Project::ultra(&machine);
-    project.install(host, &["--global"]);
+    let project = Project::installed(&machine, host);
 
     let mut session = Session::start(&project, host);
     let before = session.write("src/new.py", CODE);
@@ -25,8 +24,7 @@ fn reminds_once(host: HostRef) {
 
 fn silent_after_a_note(host: HostRef) {
     let machine = Machine::new(&[host]);
-    let project = Project::ultra(&machine);
-    project.install(host, &["--global"]);
+    let project = Project::installed(&machine, host);
 
     let mut session = Session::start(&project, host);
     session.write("src/new.py", CODE);

@@ -1,7 +1,7 @@
 //! All five hosts installed at once. Several read each other's directories.
 
 use super::CODE;
-use super::findings::Findings;
+use crate::findings::Findings;
 use crate::hosts::{BUILT_IN, HostRef};
 use crate::machine::Machine;
 use crate::project::{GOAL, Project};
@@ -37,7 +37,7 @@ fn assert_nothing_comes_twice(project: &Project<'_>, host: HostRef, skill_copies
     session.finish().outcome.success();
 
     let mut findings = Findings::default();
-    findings.expect_model_skills_times(host, &after_shell, skill_copies);
+    findings.expect_model_skills(host, &after_shell, skill_copies);
     let goals = [after_shell.count(GOAL), after_edit.count(GOAL)];
     findings.expect(goals == [1, 1], &format!("each request holds the goal once: {goals:?}"));
     findings.assert_all_met();

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::findings::Findings;
 use super::{CODE, FORCE_PUSH};
+use crate::findings::Findings;
 use crate::hosts::HostRef;
 use crate::machine::Machine;
 use crate::project::{ACCEPTANCE, CURRENT_TASK, GOAL, PENDING_TASK, PENDING_TASK_FILE, Project, RESUME_NOTE};
@@ -39,7 +39,7 @@ fn work(project: &Project<'_>, host: HostRef, scope: &str) {
     let mut session = Session::start(project, host);
 
     let first_result = session.shell("echo ready");
-    findings.expect_model_skills(host, &first_result);
+    findings.expect_model_skills(host, &first_result, 1);
     findings.expect(first_result.contains(GOAL), "the goal arrives by the first tool result");
 
     first_edit(project, &mut session, &mut findings);

@@ -21,12 +21,8 @@ impl Findings {
         }
     }
 
-    /// Expects each of the model's skills once in `prompt`, and none of the owner's.
-    pub fn expect_model_skills(&mut self, host: HostRef, prompt: &Prompt) {
-        self.expect_model_skills_times(host, prompt, 1);
-    }
-
-    pub fn expect_model_skills_times(&mut self, host: HostRef, prompt: &Prompt, copies: usize) {
+    /// Expects each of the model's skills `copies` times in `prompt`, and none of the owner's.
+    pub fn expect_model_skills(&mut self, host: HostRef, prompt: &Prompt, copies: usize) {
         let mut offered = host.skills(prompt);
         offered.retain(|name| name.starts_with("ultra-"));
         offered.sort();
