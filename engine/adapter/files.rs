@@ -4,7 +4,7 @@ use super::contract::ubp::adapter::{files, types};
 use super::manifest::{Grant, Grants, PROJECT_ROOT};
 use super::{Format, Location, Roots};
 use crate::support::{disk, text};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use cap_std::fs::Dir;
 use std::path::{Path, PathBuf};
 
@@ -47,9 +47,7 @@ impl FileAccess {
 
     fn bytes(&self, at: &Location, grant: &Grant) -> Result<Option<Vec<u8>>> {
         let Some(Opened { directory, path }) = self.open(at, grant)? else { return Ok(None) };
-        let Some(metadata) = disk::optional(directory.metadata(&path))? else { return Ok(None) };
-        ensure!(metadata.is_file(), "it is not a regular file");
-        disk::read_bounded(directory.open(&path)?, metadata.len(), disk::FILE_LIMIT).map(Some)
+        disk::read_opened(|options| directory.open_with(path, options), disk::FILE_LIMIT)
     }
 
     fn config(&self, at: &Location, grant: &Grant, format: Format) -> Result<Option<String>> {

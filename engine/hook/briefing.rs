@@ -102,7 +102,7 @@ pub fn standing(project: &Project, session: &mut Session, capacity: usize, is_fl
     // The model writes the note and ticks the boxes itself, so neither is news to it.
     let topics = [
         ("goal", text::fingerprint(&goal), goal),
-        (ACCEPTANCE, text::fingerprint(acceptance.replacen("Next", "Current", 1).replace("[x]", "[ ]")), acceptance),
+        (ACCEPTANCE, text::fingerprint(markdown::unticked(&acceptance).replacen("Next", "Current", 1)), acceptance),
         ("note", text::fingerprint(&task_key), note),
         ("history", 0, history),
     ];

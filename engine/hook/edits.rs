@@ -72,7 +72,7 @@ pub fn after(turn: &Turn, edits: &[FileEdit], session: &mut Session) -> Result<(
     for Edited { path, edit } in &edited {
         if disk::is_under(path, ".ultra") {
             continuity::watch_note(&turn.project, session);
-            owners::forget(turn);
+            owners::distrust(turn);
             continue;
         }
         let found = scan(turn, path, &edit.added, edit.removed.as_deref().unwrap_or_default());
@@ -88,7 +88,7 @@ pub fn after(turn: &Turn, edits: &[FileEdit], session: &mut Session) -> Result<(
             }
         }
         if session.edited.insert(path.clone()) && session.has_other_tasks {
-            session.owed.extend(owners::note(turn, path, task.as_ref().map(|task| &*task.id))?);
+            session.owed.extend(owners::note(turn, path, task.as_ref().map(|task| &*task.id)));
         }
     }
     session.owed.extend(remark(&lines));

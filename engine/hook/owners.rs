@@ -1,91 +1,144 @@
 //! Which other tasks a file belongs to.
 //!
-//! Reading every context on each first edit would grow with the ledger, so the target files are
-//! indexed in user state, under a stamp of the ledger and of the contexts that can still change.
+//! Reading the ledger and every context on each first edit would grow with the project, so what they say is indexed
+//! in user state. The index starts with a stamp of the ledger, and has a line for each task.
 
 use super::Turn;
 use crate::project::context::TaskContext;
-use crate::project::ledger::{self, Ledger, Status, Task};
-use crate::project::progress::Progress;
-use crate::project::trace::{self, Link};
-use crate::project::{Project, intent};
+use crate::project::ledger::{self, Ledger, Status};
+use crate::project::progress::{self, Progress};
+use crate::project::{Project, intent, trace};
 use crate::support::{disk, text};
-use anyhow::Result;
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::PathBuf;
 
 const SHOWN: usize = 3;
+/// In place of the context's stamp, for a task whose files no longer change.
+const FINISHED: &str = "-";
+
+/// One line of the index, with tabs between the fields.
+struct Row<'a> {
+    context_stamp: &'a str,
+    context: &'a str,
+    /// Separated by NULs.
+    files: &'a str,
+    /// A stamp of all that `files` was read from.
+    sources: &'a str,
+    id: &'a str,
+    label: &'a str,
+}
+
+impl Row<'_> {
+    fn parse(line: &str) -> Option<Row<'_>> {
+        let mut fields = line.split('\t');
+        let [context_stamp, context, files, sources, id, label] = std::array::from_fn(|_| fields.next());
+        Some(Row {
+            context_stamp: context_stamp?,
+            context: context?,
+            files: files?,
+            sources: sources?,
+            id: id?,
+            label: label?.trim_end(),
+        })
+    }
+
+    fn line(&self) -> String {
+        [self.context_stamp, self.context, self.files, self.sources, self.id, self.label].map(field).join("\t") + "\n"
+    }
+
+    fn describe(&self, project: &Project) -> String {
+        let bullets = TaskContext::at(project, self.context).ok().flatten().map(|context| context.bullets());
+        let criteria =
+            bullets.iter().flatten().take(2).map(|criterion| format!("\n  - {}", text::clip(criterion, 140)));
+        format!("\n- {} {}{}", self.id, self.label, criteria.collect::<String>())
+    }
+}
+
+fn field(text: &str) -> String {
+    text.replace(['\t', '\n'], " ")
+}
 
 /// A note naming the tasks other than `current` that own `file`.
-pub fn note(turn: &Turn, file: &str, current: Option<&str>) -> Result<Option<String>> {
-    let index = index(turn)?;
-    // Later tasks first, since the newest owner says most about the file.
-    let rows = index.splitn(3, '\n').nth(2).unwrap_or_default().lines().rev().filter_map(|line| line.rsplit_once('\t'));
-    let owns = |listed: &str| listed.split('\0').any(|listed| trace::covers(listed, file));
-    let ids: Vec<&str> =
-        rows.filter(|(listed, id)| Some(*id) != current && owns(listed)).map(|(_, id)| id).take(SHOWN).collect();
-    if ids.is_empty() {
-        return Ok(None);
-    }
-    let ledger = Ledger::read(&turn.project)?;
-    let describe = |task: &Task| {
-        let criteria: Vec<String> = Link::new(&turn.project, task)
-            .criteria
-            .iter()
-            .map(|criterion| format!("\n  - {}", text::clip(criterion, 140)))
-            .collect();
-        format!("\n- {} ({}): {}{}", task.id, task.status.name(), text::clip(&task.title, 60), criteria.concat())
+pub fn note(turn: &Turn, file: &str, current: Option<&str>) -> Option<String> {
+    let (project, path, current) = (&turn.project, index_path(turn), current.map(field));
+    let owns = |row: &Row| {
+        Some(row.id) != current.as_deref() && row.files.split_terminator('\0').any(|listed| trace::covers(listed, file))
     };
-    let owners: String = ids.iter().filter_map(|id| ledger.get(id).ok()).map(describe).collect();
-    Ok(Some(format!("ubp: {file} also belongs to another task; keep its criteria true:{owners}")))
+    let lines = File::open(&path).ok().and_then(|index| search(project, index, owns)).unwrap_or_else(|| {
+        let index = build(project, &disk::read_text(&path).ok().flatten().unwrap_or_default());
+        // Without a writable state, the next call builds it again.
+        let _ = disk::write_atomic(&path, index.as_bytes());
+        index.lines().filter(|line| Row::parse(line).is_some_and(|row| owns(&row))).map(Into::into).collect()
+    });
+    // Later tasks first, since the newest owner says most about the file.
+    let owners = lines.iter().rev().take(SHOWN).filter_map(|line| Some(Row::parse(line)?.describe(project)));
+    let owners: String = owners.collect();
+    (!owners.is_empty()).then(|| format!("ubp: {file} also belongs to another task; keep its criteria true:{owners}"))
 }
 
-/// For after an edit under `.ultra/`, which may be to a context that the stamp does not cover.
-pub fn forget(turn: &Turn) {
-    let _ = std::fs::remove_file(index_path(turn));
+/// For after an edit under `.ultra/`, which may be to a finished task's context. It spoils the ledger's stamp.
+pub fn distrust(turn: &Turn) {
+    let _ = File::options().write(true).open(index_path(turn)).and_then(|mut index| index.write_all(b"?"));
 }
 
-fn index_path(turn: &Turn) -> std::path::PathBuf {
+fn index_path(turn: &Turn) -> PathBuf {
     super::session::directory(&turn.environment.state)
         .join(format!("owners-{:016x}", text::fingerprint(&turn.project.root)))
 }
 
-/// Line 1 is the stamp, line 2 the contexts that it covers, and then each task's files and id.
-fn index(turn: &Turn) -> Result<String> {
-    let project = &turn.project;
-    let path = index_path(turn);
-    let stored = disk::read_text(&path).ok().flatten().unwrap_or_default();
-    let mut lines = stored.lines();
-    if lines.next().zip(lines.next()).is_some_and(|(recorded, watched)| recorded == stamp(project, watched)) {
-        return Ok(stored);
-    }
-    // What is wrong with the ledger is reported with the briefing.
-    let (ledger, active) = (Ledger::read(project).unwrap_or_default(), intent::active_ids(project));
-    let is_open = |task: &&Task| {
-        task.status != Status::Completed && task.change_id.as_ref().is_some_and(|id| active.contains(id))
-    };
-    let watched = ledger
-        .tasks
-        .iter()
-        .filter(is_open)
-        .filter_map(|task| task.context_file.as_deref())
-        .collect::<Vec<_>>()
-        .join("\0")
-        .replace('\n', "");
-    let mut index = format!("{}\n{watched}\n", stamp(project, &watched));
-    for task in ledger.tasks.iter().filter(|task| task.status == Status::Completed || is_open(task)) {
-        let targets =
-            TaskContext::read(project, task).ok().flatten().map(|context| context.target_files()).unwrap_or_default();
-        let files = [targets, Progress::read(project, &task.id).touched_files].concat();
-        if !files.is_empty() {
-            index += &format!("{}\t{}\n", files.join("\0").replace(['\t', '\n'], " "), text::one_line(&task.id));
-        }
-    }
-    // Without a writable state, the next call builds it again.
-    let _ = disk::write_atomic(&path, index.as_bytes());
-    Ok(index)
+fn heading(project: &Project) -> String {
+    let stamps = [ledger::PATH, ".ultra/contexts", ".ultra/changes/active"].map(|path| project.stamp(path));
+    format!("{}\n", text::fingerprint(stamps))
 }
 
-fn stamp(project: &Project, watched: &str) -> String {
-    let paths =
-        [ledger::PATH, ".ultra/contexts", ".ultra/changes/active"].into_iter().chain(watched.split_terminator('\0'));
-    text::fingerprint(paths.map(|path| project.stamp(path)).collect::<Vec<_>>()).to_string()
+/// The lines of the wanted rows; none if the index is out of date.
+fn search(project: &Project, index: File, is_wanted: impl Fn(&Row) -> bool) -> Option<Vec<String>> {
+    let (mut index, mut line) = (BufReader::with_capacity(1 << 15, index.take(disk::FILE_LIMIT)), String::new());
+    index.read_line(&mut line).ok().filter(|_| line == heading(project))?;
+    let (mut stamp, mut wanted) = (project.stamper(), vec![]);
+    loop {
+        line.clear();
+        if index.read_line(&mut line).ok()? == 0 {
+            return Some(wanted);
+        }
+        let row = Row::parse(&line)?;
+        if row.context_stamp != FINISHED && row.context_stamp.parse() != Ok(stamp(row.context)) {
+            return None;
+        }
+        wanted.extend(is_wanted(&row).then(|| line.clone()));
+    }
+}
+
+/// A current index, which reads only the files that changed since the `earlier` one.
+fn build(project: &Project, earlier: &str) -> String {
+    let known: HashMap<&str, &str> =
+        earlier.lines().filter_map(Row::parse).map(|row| (row.sources, row.files)).collect();
+    let (mut index, active) = (heading(project), intent::active_ids(project));
+    let (mut stamp_context, mut stamp_progress) = (project.stamper(), project.stamper());
+    // What is wrong with the ledger is reported with the briefing.
+    for task in &Ledger::read(project).unwrap_or_default().tasks {
+        let is_finished = task.status == Status::Completed;
+        if !is_finished && !task.change_id.as_ref().is_some_and(|id| active.contains(id)) {
+            continue;
+        }
+        let context = task.context_file.as_deref().unwrap_or_default();
+        let stamp = stamp_context(context);
+        let sources = text::fingerprint((stamp, stamp_progress(&progress::path(&task.id)))).to_string();
+        let read_files = || {
+            let targets = TaskContext::read(project, task).ok().flatten().map(|context| context.target_files());
+            [targets.unwrap_or_default(), Progress::read(project, &task.id).touched_files].concat().join("\0")
+        };
+        let row = Row {
+            context_stamp: &if is_finished { FINISHED.into() } else { stamp.to_string() },
+            context,
+            files: &known.get(&*sources).map_or_else(read_files, |&files| files.into()),
+            sources: &sources,
+            id: &task.id,
+            label: &format!("({}): {}", task.status.name(), text::clip(&task.title, 60)),
+        };
+        index += &row.line();
+    }
+    index
 }

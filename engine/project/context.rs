@@ -16,8 +16,11 @@ pub struct TaskContext {
 
 impl TaskContext {
     pub fn read(project: &Project, task: &Task) -> Result<Option<TaskContext>> {
-        let Some(path) = &task.context_file else { return Ok(None) };
-        Ok(project.document(path)?.map(|document| TaskContext { path: path.clone(), document }))
+        task.context_file.as_ref().map_or(Ok(None), |path| TaskContext::at(project, path))
+    }
+
+    pub fn at(project: &Project, path: &str) -> Result<Option<TaskContext>> {
+        Ok(project.document(path)?.map(|document| TaskContext { path: path.into(), document }))
     }
 
     pub fn require(project: &Project, task: &Task) -> Result<TaskContext> {

@@ -1,10 +1,10 @@
 //! Identities of the work: the v1 digest that existing reports hold, and one that depends on content alone.
 
-use super::Project;
 use super::context::TaskContext;
-use super::git::{Difference, Git};
+use super::git::{Difference, Differences, Git};
 use super::intent::{self, Intent};
 use super::ledger::Ledger;
+use super::{Project, markdown};
 use crate::support::{disk, text};
 use anyhow::{Context, Result};
 use gix::ObjectId;
@@ -49,14 +49,12 @@ pub fn identities(project: &Project, change_id: Option<&str>, is_v2: bool) -> Re
         change_id: change_id.map(Into::into),
         intent_digest: intent.map(|intent| intent.digest()),
         worktree: worktree(&git, &status, is_v2)?,
-        content_digest: content(project, &git, &status)?,
+        content_digest: content(project, &Ledger::read(project)?, &git, &status)?,
     })
 }
 
-pub type Status = BTreeMap<String, Difference>;
-
 /// The v1 digest. With `is_v2` it leaves out what 3.0 left out.
-pub fn worktree(git: &Git, status: &Status, is_v2: bool) -> Result<Worktree> {
+pub fn worktree(git: &Git, status: &Differences, is_v2: bool) -> Result<Worktree> {
     let commit = git.require_head()?;
     let head = commit.to_string();
     let states = intent::STATES.map(|state| format!(".ultra/changes/{state}"));
@@ -117,9 +115,8 @@ fn feed(path: &Path, mut consume: impl FnMut(&[u8])) -> Result<()> {
 }
 
 /// The files, and what the tasks promise. Status, notes and ticked boxes are left out.
-pub fn content(project: &Project, git: &Git, status: &Status) -> Result<String> {
+pub fn content(project: &Project, ledger: &Ledger, git: &Git, status: &Differences) -> Result<String> {
     let mut hasher = Sha256::new_with_prefix(files(git, status)?);
-    let ledger = Ledger::read(project)?;
     for task in &ledger.tasks {
         hasher.update(serde_json::to_vec(&(
             &task.id,
@@ -129,7 +126,7 @@ pub fn content(project: &Project, git: &Git, status: &Status) -> Result<String> 
             &task.change_id,
         ))?);
         if let Some(context) = TaskContext::read(project, task)? {
-            hasher.update(context.acceptance().replace("[x]", "[ ]").replace("[X]", "[ ]"));
+            hasher.update(markdown::unticked(&context.acceptance()));
         }
     }
     Ok(text::hex(&hasher.finalize()))
@@ -141,7 +138,7 @@ pub fn files_now(git: &Git) -> Result<String> {
 }
 
 /// Every file that is not ignored, as Git would store it: the same whether unstaged, staged or committed.
-pub fn files(git: &Git, status: &Status) -> Result<String> {
+pub fn files(git: &Git, status: &Differences) -> Result<String> {
     let records = RECORDS.map(|name| format!("{}.ultra/{name}", git.prefix));
     let ultra = format!("{}.ultra/", git.prefix);
     let is_work = |path: &BStr| {

@@ -30,7 +30,7 @@ pub fn file_stem(task_id: &str) -> String {
     if text::is_identifier(task_id) { task_id.into() } else { format!("task-{}", &text::sha256(task_id)[..16]) }
 }
 
-fn path(task_id: &str) -> String {
+pub fn path(task_id: &str) -> String {
     format!(".ultra/progress/{}.json", file_stem(task_id))
 }
 

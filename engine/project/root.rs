@@ -87,6 +87,21 @@ impl Project {
         disk::stamp(&self.root.join(path))
     }
 
+    /// [`Project::stamp`] for many files. Those in one directory share the walk to it.
+    pub fn stamper(&self) -> impl FnMut(&str) -> u64 {
+        let (mut last_parent, mut directory) = (String::new(), None);
+        move |path| {
+            let (parent, name) = path.rsplit_once('/').unwrap_or((".", path));
+            if parent != last_parent {
+                (last_parent, directory) = (parent.into(), self.directory.open_dir(parent).ok());
+            }
+            match directory.as_ref().and_then(|directory| directory.symlink_metadata(name).ok()) {
+                Some(metadata) if metadata.is_symlink() => self.stamp(path),
+                metadata => metadata.map_or(0, |metadata| disk::stamp_of(&metadata)),
+            }
+        }
+    }
+
     /// The sorted names in a directory.
     pub fn list(&self, path: &str) -> Vec<String> {
         let entries = self.directory.read_dir(path).into_iter().flatten().flatten();
@@ -96,12 +111,8 @@ impl Project {
     }
 
     pub fn bytes(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
-        let read = || {
-            let Some(metadata) = disk::optional(self.directory.metadata(path))? else { return Ok(None) };
-            ensure!(metadata.is_file(), "it is not a regular file; move it away");
-            disk::read_bounded(self.directory.open(path)?, metadata.len(), limit).map(Some)
-        };
-        read().with_context(|| format!("cannot read {path}"))
+        disk::read_opened(|options| self.directory.open_with(path, options), limit)
+            .with_context(|| format!("cannot read {path}"))
     }
 
     /// A canonical file, exactly as saved.
@@ -123,7 +134,7 @@ impl Project {
         let write = || -> std::io::Result<()> {
             self.make_parent(path)?;
             // Only a file that people keep may be a link, and never into Git's own files.
-            let linked = self.directory.canonicalize(path).ok().filter(|_| !is_generated(path));
+            let linked = (!is_generated(path)).then(|| self.directory.canonicalize(path).ok()).flatten();
             let target = linked.filter(|target| !target.iter().any(|part| part == ".git")).unwrap_or(path.into());
             let temporary = target.with_file_name(format!("{}{}", disk::TEMPORARY_PREFIX, std::process::id()));
             let _ = self.directory.remove_file(&temporary);

@@ -1,7 +1,7 @@
 //! `test-report.json`: the one current audit of a Change.
 
-use super::digest::{self, Status};
-use super::git::Git;
+use super::digest;
+use super::git::{Differences, Git};
 use super::intent::Intent;
 use super::ledger::{self, Ledger};
 use super::{Project, init};
@@ -91,7 +91,7 @@ impl TestReport {
         intent: &Intent,
         ledger: &Ledger,
         git: &Git,
-        status: &Status,
+        status: &Differences,
     ) -> Result<Vec<&'static str>> {
         let report = &self.0;
         let task_ids: Vec<String> = json::elements(&report["task_ids"]).iter().filter_map(ledger::id_text).collect();
@@ -101,7 +101,7 @@ impl TestReport {
             ("intent_digest", report["intent_digest"] == *intent.digest()),
         ];
         if let Some(recorded) = report["worktree"]["content_digest"].as_str() {
-            holds.push(("content_digest", recorded == digest::content(project, git, status)?));
+            holds.push(("content_digest", recorded == digest::content(project, ledger, git, status)?));
         } else {
             let now = digest::worktree(git, status, is_v2(report))?;
             holds.extend([

@@ -1,6 +1,7 @@
 //! Bounded reads, atomic writes and path arithmetic.
 
 use anyhow::{Context, Result, bail, ensure};
+use cap_std::fs::{File as CapFile, OpenOptions};
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Write};
 use std::path::{Component, Path, PathBuf};
@@ -29,13 +30,21 @@ pub fn read_bounded(source: impl Read, size: u64, limit: u64) -> Result<Vec<u8>>
     Ok(bytes)
 }
 
+/// The regular file that `open` gives; none if it is not there.
+pub fn read_opened(open: impl FnOnce(&OpenOptions) -> io::Result<CapFile>, limit: u64) -> Result<Option<Vec<u8>>> {
+    let mut options = OpenOptions::new();
+    // Opening a pipe would wait for its writer.
+    #[cfg(unix)]
+    cap_std::fs::OpenOptionsExt::custom_flags(&mut options, rustix::fs::OFlags::NONBLOCK.bits() as i32);
+    let Some(file) = optional(open(options.read(true)))? else { return Ok(None) };
+    let metadata = file.metadata()?;
+    ensure!(metadata.is_file(), "it is not a regular file; move it away");
+    read_bounded(file, metadata.len(), limit).map(Some)
+}
+
 pub fn read_up_to(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
-    let read = || {
-        let Some(metadata) = optional(fs::metadata(path))? else { return Ok(None) };
-        ensure!(metadata.is_file(), "it is not a regular file; move it away");
-        read_bounded(File::open(path)?, metadata.len(), limit).map(Some)
-    };
-    read().with_context(|| format!("cannot read {}", path.display()))
+    read_opened(|options| CapFile::open_ambient_with(path, options, cap_std::ambient_authority()), limit)
+        .with_context(|| format!("cannot read {}", path.display()))
 }
 
 pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
@@ -147,10 +156,13 @@ pub fn seconds_since_epoch(time: SystemTime) -> f64 {
 
 /// A number that changes whenever the file at `path` does.
 pub fn stamp(path: &Path) -> u64 {
-    let Ok(metadata) = path.metadata() else { return 0 };
+    path.metadata().map_or(0, |metadata| stamp_of(&cap_std::fs::Metadata::from_just_metadata(metadata)))
+}
+
+pub fn stamp_of(metadata: &cap_std::fs::Metadata) -> u64 {
     #[cfg(unix)]
     let identity = {
-        use std::os::unix::fs::MetadataExt;
+        use cap_std::fs::MetadataExt;
         (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
     };
     #[cfg(not(unix))]

@@ -205,3 +205,8 @@ impl super::Project {
         Ok(self.text(path)?.map(Document::new))
     }
 }
+
+/// `text` with every ticked box empty again.
+pub fn unticked(text: &str) -> String {
+    text.replace("[x]", "[ ]").replace("[X]", "[ ]")
+}

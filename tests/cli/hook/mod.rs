@@ -9,6 +9,7 @@ mod links;
 mod places;
 mod progress;
 mod sensors;
+mod worktree;
 
 use crate::support::*;
 use serde_json::{Value, json};

@@ -141,6 +141,25 @@ fn ownership_follows_a_change_to_the_target_files() {
 }
 
 #[test]
+fn ownership_follows_an_edit_that_no_hook_saw() {
+    for is_linked in [false, true] {
+        let world = project();
+        add_second_task(&world, "pending");
+        let context = world.project.join(".ultra/contexts/task-t2.md");
+        if is_linked {
+            std::fs::rename(&context, world.project.join("plan.md")).unwrap();
+            link("../../plan.md".as_ref(), &context);
+        }
+        let conversation = Conversation::begun(&world, "claude");
+        conversation.edit("src/counter.py", "0", "1");
+        world.replace(&context, "src/export.py", "src/page.py");
+        has(&conversation.edit("src/page.py", "", "a = 1\n"), &["t2 (pending): Export"]);
+        world.replace(LEDGER, "\"Export\"", "\"Draw\\tthe\\npage\"");
+        has(&Conversation::begun(&world, "claude").edit("src/page.py", "1", "2"), &["t2 (pending): Draw the page"]);
+    }
+}
+
+#[test]
 fn trace_goes_from_any_of_file_task_and_spec_to_the_others() {
     let world = project();
     add_second_task(&world, "pending");

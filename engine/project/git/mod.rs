@@ -1,18 +1,17 @@
 //! What we ask of Git. It runs in process; the `git` program is used only for patches, whose bytes are its format.
 
+mod status;
+
+pub use status::{Difference, Differences, Extent};
+
 use crate::support::disk;
 use anyhow::{Context, Result, ensure};
 use gix::ObjectId;
-use gix::bstr::BString;
-use gix::status::{index_worktree, tree_index::TrackRenames};
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// How far back a search through history goes.
 const HISTORY_LIMIT: usize = 5_000;
-/// With fewer tracked files, starting threads costs more than it saves.
-const THREADS_PAY_FROM: usize = 2_000;
 
 pub struct Git {
     pub repository: gix::Repository,
@@ -20,25 +19,6 @@ pub struct Git {
     pub top: PathBuf,
     /// From there to where the repository was opened, ending in `/` unless empty.
     pub prefix: String,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Difference {
-    /// Only the index differs from the commit.
-    Staged,
-    /// The file differs from the index.
-    Unstaged,
-    Deleted,
-    Untracked,
-    Ignored,
-}
-
-/// Which files a comparison looks at. Each takes in the ones before.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Extent {
-    Tracked,
-    Untracked,
-    Ignored,
 }
 
 #[derive(serde::Serialize)]
@@ -144,54 +124,6 @@ impl Git {
         Some(self.repository.find_blob(self.entry(revision, path)?).ok()?.take_data())
     }
 
-    /// What differs from HEAD, untracked files included.
-    pub fn status(&self) -> Result<BTreeMap<String, Difference>> {
-        self.differences(None, Extent::Untracked)
-    }
-
-    /// What differs from `base`, or from HEAD. A rename counts as both of its paths.
-    pub fn differences(&self, base: Option<ObjectId>, extent: Extent) -> Result<BTreeMap<String, Difference>> {
-        let mut status = self.status_platform(extent)?.tree_index_track_renames(TrackRenames::Disabled);
-        if let Some(base) = base {
-            status = status.head_tree(self.tree(base)?.id);
-        }
-        let mut found = BTreeMap::new();
-        for item in status.into_iter([BString::from(":/")])? {
-            match item? {
-                gix::status::Item::IndexWorktree(item) => {
-                    found.extend(worktree_difference(&item).map(|kind| (item.rela_path().to_string(), kind)))
-                }
-                gix::status::Item::TreeIndex(change) => {
-                    found.entry(change.location().to_string()).or_insert(Difference::Staged);
-                }
-            }
-        }
-        Ok(found)
-    }
-
-    fn status_platform(&self, extent: Extent) -> Result<gix::status::Platform<'_, gix::progress::Discard>> {
-        let each = gix::dir::walk::EmissionMode::Matching;
-        // The walk is set here, so that a user's `status.showUntrackedFiles = no` hides nothing from us.
-        let walk = self
-            .repository
-            .dirwalk_options()?
-            .emit_untracked(each)
-            .emit_ignored((extent == Extent::Ignored).then_some(each));
-        let is_small = self.repository.index_or_empty()?.entries().len() < THREADS_PAY_FROM;
-        let status = self.repository.status(gix::progress::Discard)?.index_worktree_options_mut(|options| {
-            options.dirwalk_options = (extent != Extent::Tracked).then_some(walk);
-            options.thread_limit = is_small.then_some(1);
-        });
-        Ok(status.index_worktree_rewrites(None))
-    }
-
-    /// Tracked and untracked files, without ignored ones.
-    pub fn files(&self, status: &BTreeMap<String, Difference>) -> Result<Vec<String>> {
-        let index = self.repository.index_or_empty()?;
-        let untracked = status.iter().filter(|(_, kind)| **kind == Difference::Untracked).map(|(path, _)| path.clone());
-        Ok(index.entries().iter().map(|entry| entry.path(&index).to_string()).chain(untracked).collect())
-    }
-
     /// Those of `paths`, relative to the prefix, that are ignored and not tracked.
     pub fn ignored(&self, paths: Vec<String>) -> Result<Vec<String>> {
         let index = self.repository.index_or_empty()?;
@@ -236,19 +168,6 @@ pub fn output_of(command: &mut Command) -> Result<Vec<u8>> {
     let output = command.output().context("cannot run `git`; install it and put it on PATH")?;
     ensure!(output.status.success(), "git says: {}", String::from_utf8_lossy(&output.stderr).trim());
     Ok(output.stdout)
-}
-
-fn worktree_difference(item: &index_worktree::Item) -> Option<Difference> {
-    match item {
-        index_worktree::Item::DirectoryContents { entry, .. } => match entry.status {
-            gix::dir::entry::Status::Untracked => Some(Difference::Untracked),
-            gix::dir::entry::Status::Ignored(_) => Some(Difference::Ignored),
-            _ => None,
-        },
-        _ => item.summary().map(|summary| {
-            if summary == index_worktree::iter::Summary::Removed { Difference::Deleted } else { Difference::Unstaged }
-        }),
-    }
 }
 
 fn summary(commit: &gix::Commit) -> Commit {
