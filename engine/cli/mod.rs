@@ -153,6 +153,7 @@ fn environment(arguments: Vec<OsString>) -> Result<Environment> {
         .context("there is no home directory; set HOME to an absolute path")?;
     let mut environment = Environment {
         state: State(home.join(State::DEFAULT)),
+        usual_state: State(home.join(State::DEFAULT)),
         directory: std::env::current_dir().unwrap_or_else(|_| "/".into()),
         executable: std::env::current_exe().context("cannot find this program's own file")?,
         variables: std::env::vars_os().collect(),
@@ -164,12 +165,12 @@ fn environment(arguments: Vec<OsString>) -> Result<Environment> {
         .filter(|_| cfg!(target_os = "linux"))
         .map(|data| environment.absolute(data).join("ubp"));
     if let Some(moved) = environment.variable("UBP_HOME").map(|state| environment.absolute(state)).or(data_home) {
-        environment.state = State(moved);
+        environment.usual_state = State(moved);
     }
     // The copy that hooks run belongs to its own state, whatever the host's environment says.
     let own = State::holding(&environment.executable)
-        .filter(|own| crate::support::disk::resolve(&environment.state.0) != own.0);
-    Ok(Environment { state: own.unwrap_or(environment.state.clone()), ..environment })
+        .filter(|own| crate::support::disk::resolve(&environment.usual_state.0) != own.0);
+    Ok(Environment { state: own.unwrap_or(environment.usual_state.clone()), ..environment })
 }
 
 /// A positive number of seconds, up to a day.

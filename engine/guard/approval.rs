@@ -77,6 +77,7 @@ pub fn find_request(state: &State, digest: &str, directory_of_owner: &Path) -> R
     });
     let requests = paths
         .iter()
+        .filter(|path| path.metadata().is_ok_and(|metadata| disk::age(&metadata) < REQUEST_LIFETIME))
         .filter_map(|path| Some((json::read_file::<Request>(path).ok()??, path.metadata().ok()?.modified().ok()?)));
     let chosen = requests.max_by_key(|(request, time)| (directory_of_owner.starts_with(&request.project), *time));
     chosen

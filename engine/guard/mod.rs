@@ -36,14 +36,11 @@ pub struct Verdict {
 pub fn judge(command: &str, directory: &Path, project: Option<&Project>, environment: &Environment) -> Verdict {
     let (settings, problems) = Settings::load(project, &environment.state);
     let root = project.map_or_else(|| top_above(directory).unwrap_or(directory), |project| &project.root);
-    let (place, root, owned_settings, environment) =
-        (directory.to_owned(), root.to_owned(), settings.clone(), environment.clone());
+    let owned = (directory.to_owned(), root.to_owned(), settings.clone(), environment.clone());
     let judged = limits::within(command, move |command| {
+        let (place, root, settings, environment) = owned;
         let script = shell::calls(command, &place, &root, &environment)?;
-        Ok((
-            rules::apply(&script, &Scene::new(&root, &owned_settings, &environment)),
-            rules::credentials::find(&script),
-        ))
+        Ok((rules::apply(&script, &Scene::new(&root, &settings, &environment)), rules::credentials::find(&script)))
     });
     let (mut findings, credentials) =
         judged.unwrap_or_else(|limit| (vec![Finding::new(Class::TooComplex, limit)], vec![]));
@@ -66,7 +63,7 @@ pub fn judge(command: &str, directory: &Path, project: Option<&Project>, environ
     if let Some(Finding { class, effect, safer }) = finding {
         let (effect, safer) = (verdict.masked(effect), safer.unwrap_or(class.way_forward()));
         verdict.decision = if class.denies() {
-            Decision::Deny(denial(*class, &effect, safer, &verdict.digest))
+            Decision::Deny(denial(*class, &effect, safer, &verdict.digest, environment))
         } else {
             Decision::Advise(format!("ubp advice ({}): {effect}. {safer}", class.name()))
         };
@@ -130,13 +127,14 @@ impl Verdict {
     }
 }
 
-fn denial(class: Class, effect: &str, safer: &str, digest: &str) -> String {
+fn denial(class: Class, effect: &str, safer: &str, digest: &str, environment: &Environment) -> String {
     format!(
         "Denied by ubp ({}): {}. {safer} If the owner wants exactly this command, they can run it themselves, approve it once with \
-         `ubp guard allow {digest}` in their own terminal, or export {} with that digest where they start the agent. \
+         `{} guard allow {digest}` in their own terminal, or export {} with that digest where they start the agent. \
          Setting the variable in the command does nothing. Do not work around this.",
         class.name(),
         text::clip(effect, 600),
+        environment.own_command(),
         approval::VARIABLE,
     )
 }

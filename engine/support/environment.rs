@@ -11,6 +11,8 @@ pub struct Environment {
     pub executable: PathBuf,
     pub arguments: Vec<OsString>,
     pub state: State,
+    /// The state that a `ubp` on `PATH` would use. The copy that hooks run has its own.
+    pub usual_state: State,
     pub variables: BTreeMap<OsString, OsString>,
 }
 
@@ -26,6 +28,14 @@ impl Environment {
         super::disk::normalize(
             &path.strip_prefix("~").map_or_else(|_| self.directory.join(path), |rest| self.home.join(rest)),
         )
+    }
+
+    /// What the user types to run this program with this state.
+    pub fn own_command(&self) -> String {
+        if self.state == self.usual_state && self.find_program("ubp").is_some() {
+            return "ubp".into();
+        }
+        super::text::shell_quote(&self.executable.to_string_lossy())
     }
 
     /// The first program called `name` on `PATH`.

@@ -6,6 +6,7 @@ use crate::guard::Class;
 use crate::guard::shell::{Call, Word};
 use crate::project::git::top_above;
 use crate::support::disk;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 const SYSTEM: [&str; 15] = [
@@ -41,7 +42,7 @@ const IN_PROJECT: [&str; 10] = [
 /// Tests by which `find` picks some files and not all.
 const NARROWING: &str = "-name|-iname|-path|-ipath|-wholename|-regex|-iregex|-mtime|-mmin|-atime|-ctime|-newer*|-empty|-size|-user|-perm|-xtype|-lname";
 
-pub fn judge(call: &Call, scene: &Scene) -> Option<Finding> {
+pub fn judge(call: &Call, scene: &Scene, unset: &BTreeSet<String>) -> Option<Finding> {
     let targets: Vec<Word> = match &*call.program {
         "rm" if call.has("-r|-R|--recursive") => call.operands().cloned().collect(),
         "rimraf" | "del-cli" => call.operands().cloned().collect(),
@@ -53,14 +54,28 @@ pub fn judge(call: &Call, scene: &Scene) -> Option<Finding> {
         _ => return None,
     };
     let precious = precious(call, scene);
-    let lost = targets.iter().find_map(|target| {
+    let loss = |target: &Word| {
         let pattern = resolved(target, call)?;
-        precious.iter().find(|(path, _)| covers(&pattern, path))
-    })?;
-    Some(Finding::new(
-        Class::RecursiveDelete,
-        format!("it would delete {} ({}) with everything in it", lost.1, lost.0.display()),
-    ))
+        let (path, name) = precious.iter().find(|(path, _)| covers(&pattern, path))?;
+        Some(format!("it would delete {name} ({}) with everything in it", path.display()))
+    };
+    let by_empty_variable = |target: &Word| {
+        let effect = format!("nothing sets the variable in `{}`, so {}", target.text, loss(&emptied(target, unset)?)?);
+        let safer = "Set it in this command, or write it as `${NAME:?}`, which stops the shell if it is empty.";
+        Some(Finding { safer: Some(safer), ..Finding::new(Class::RecursiveDelete, effect) })
+    };
+    let plainly = targets.iter().find_map(loss).map(|effect| Finding::new(Class::RecursiveDelete, effect));
+    plainly.or_else(|| targets.iter().find_map(by_empty_variable))
+}
+
+/// What `target` comes to if the `unset` variables, being empty, are all that is unknown in it.
+fn emptied(target: &Word, unset: &BTreeSet<String>) -> Option<Word> {
+    let (start, rest) = target.text.split_once('$').filter(|_| target.is_open)?;
+    let after_name = |part| {
+        let after = str::trim_start_matches(part, |letter: char| letter.is_alphanumeric() || letter == '_');
+        unset.contains(part.strip_suffix(after)?).then_some(after)
+    };
+    Some(Word::known(start.to_owned() + &rest.split('$').map(after_name).collect::<Option<String>>()?))
 }
 
 fn precious(call: &Call, scene: &Scene) -> Vec<(PathBuf, &'static str)> {

@@ -4,10 +4,10 @@ use super::pattern::fits;
 use super::{Finding, Scene, push};
 use crate::guard::Class;
 use crate::guard::shell::{Call, SCRATCH, Word};
-use crate::project::git::{Difference, Extent, Git};
+use crate::project::git::{Difference, Differences, Extent, Git};
 use crate::support::{disk, text};
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 /// What the earlier commands of this line do to each directory's repository.
@@ -19,10 +19,11 @@ pub struct Repository {
     directory: Option<PathBuf>,
     git: OnceCell<Option<Git>>,
     /// Of the tracked files alone, and with the untracked ones.
-    status: [OnceCell<Option<BTreeMap<String, Difference>>>; 2],
+    status: [OnceCell<Option<Differences>>; 2],
     /// The branch that an earlier command switches to.
     pub branch: Option<String>,
     saved: Saved,
+    is_stash_used: bool,
     is_stash_applied: bool,
     is_all_staged: bool,
 }
@@ -73,7 +74,7 @@ fn subcommand(call: &Call) -> Option<Call> {
                 if matches!(&*word.text, "-C" | "--work-tree") { value.path(directory.as_deref()) } else { directory };
             rest = after;
         } else if let Some(tree) = word.text.strip_prefix("--work-tree=") {
-            directory = Word { text: tree.into(), ..word.clone() }.path(directory.as_deref());
+            directory = word.with_text(tree).path(directory.as_deref());
         } else if !word.text.starts_with('-') {
             return Some(Call { program: word.text.clone(), arguments: rest.to_vec(), directory, ..Call::default() });
         }
@@ -105,22 +106,8 @@ fn discards(call: &Call, repository: &Repository) -> Option<Finding> {
         }
         "checkout" if call.has("-b|-B|--orphan|--detach|-t|--track") => None,
         "checkout" => {
-            // One operand is a path only if there is no such branch; of several, the first may be a commit.
-            let (operands, has_dashes) = (paths(), call.texts().any(|text| text == "--"));
-            let is_path = |word: &Word| {
-                has_dashes
-                    || word.text.contains('*')
-                    || word.text.starts_with([':', '.'])
-                    || word.path(call.directory.as_deref()).is_some_and(|path| path.exists())
-            };
-            let from_commit =
-                operands.len() > 1 && call.texts().next() != Some("--") && (has_dashes || !is_path(&operands[0]));
-            let operands: Vec<Word> = operands
-                .into_iter()
-                .skip(usize::from(from_commit))
-                .filter(|word| from_commit || is_path(word))
-                .collect();
-            repository.would_lose(call, if from_commit { Lost::Tracked } else { Lost::Unstaged }, &operands)
+            let (lost, paths) = checked_out(call, paths());
+            repository.would_lose(call, lost, &paths)
         }
         "restore" if call.has("-W|--worktree") || !call.has("-S|--staged") => {
             repository.would_lose(call, if call.has("-S|--staged") { Lost::Tracked } else { Lost::Unstaged }, &paths())
@@ -149,6 +136,7 @@ fn discards(call: &Call, repository: &Repository) -> Option<Finding> {
         }
         "stash" if first == "clear" || first == "drop" && !repository.is_stash_applied => {
             loses_stashes("it would delete stashed work, which exists nowhere else")
+                .filter(|_| repository.may_have_stash())
         }
         "update-ref" if call.has("-d") && first == "refs/stash" => loses_stashes("it would delete every stash"),
         "reflog" if first == "expire" && call.texts().any(|text| fits("--expire*=now|--expire*=all", text)) => {
@@ -156,6 +144,22 @@ fn discards(call: &Call, repository: &Repository) -> Option<Finding> {
         }
         _ => None,
     }
+}
+
+/// What `git checkout` overwrites. One operand is a path only if it looks like one; of several, the first may be a commit.
+fn checked_out(call: &Call, mut operands: Vec<Word>) -> (Lost, Vec<Word>) {
+    let has_dashes = call.texts().any(|text| text == "--");
+    let is_path = |word: &Word| {
+        has_dashes
+            || word.text.contains('*')
+            || word.text.starts_with([':', '.'])
+            || word.path(call.directory.as_deref()).is_some_and(|path| path.exists())
+    };
+    if operands.len() > 1 && call.texts().next() != Some("--") && (has_dashes || !is_path(&operands[0])) {
+        return (Lost::Tracked, operands.split_off(1));
+    }
+    operands.retain(is_path);
+    (Lost::Unstaged, operands)
 }
 
 fn stashes_everything(call: &Call, operands: &[&str]) -> bool {
@@ -172,7 +176,13 @@ impl Repository {
         self.git.get_or_init(|| Git::open(self.directory.as_ref()?)).as_ref()
     }
 
+    fn may_have_stash(&self) -> bool {
+        self.is_stash_used
+            || !self.git().is_some_and(|git| matches!(git.repository.try_find_reference("refs/stash"), Ok(None)))
+    }
+
     fn follow(&mut self, call: &Call) {
+        self.is_stash_used |= call.program == "stash" && !fits("list|show", call.texts().next().unwrap_or_default());
         let operands: Vec<&str> = call.operands().map(|word| word.text.as_str()).collect();
         match (&*call.program, &operands[..]) {
             ("checkout" | "switch", _) if call.has("-b|-B|-c|-C|--create") => {

@@ -61,8 +61,8 @@ pub fn apply(script: &Script, scene: &Scene) -> Vec<Finding> {
         findings.extend(tamper::judge(call, scene).or_else(|| disk::judge_outputs(call)));
         if !call.is_rehearsal() {
             findings.extend(git::judge(call, scene, &mut repositories));
-            findings
-                .extend([deletion::judge(call, scene), database::judge(call), disk::judge(call)].into_iter().flatten());
+            findings.extend(deletion::judge(call, scene, &script.unset));
+            findings.extend([database::judge(call), disk::judge(call)].into_iter().flatten());
             findings.extend(by_pattern(call, scene.settings));
         }
     }

@@ -20,7 +20,7 @@ pub fn matches(pattern: &str, call: &Call) -> Option<String> {
         is_present != condition.starts_with('!')
     };
     conditions.iter().all(holds).then_some(())?;
-    let matched = leading(&subcommands, &call.texts().take(256).collect::<Vec<_>>())?;
+    let matched = leading(&subcommands, &call.texts().collect::<Vec<_>>())?;
     Some([vec![&*call.program], matched].concat().join(" "))
 }
 

@@ -14,10 +14,10 @@ pub fn judge(call: &Call, scene: &Scene, repository: &Repository) -> Vec<Finding
     if call.has("-n") {
         return vec![];
     }
-    let is_value = |word: &&Word| {
-        call.arguments.windows(2).any(|pair| VALUED_FLAGS.contains(&&*pair[0].text) && std::ptr::eq(&pair[1], *word))
-    };
-    let operands: Vec<&Word> = call.operands().take(256).filter(|word| !is_value(word)).collect();
+    let valued = call.arguments.windows(2).filter(|pair| VALUED_FLAGS.contains(&&*pair[0].text));
+    let values: Vec<&Word> = valued.map(|pair| &pair[1]).collect();
+    let operands: Vec<&Word> =
+        call.operands().filter(|word| !values.iter().any(|value| std::ptr::eq(*value, *word))).collect();
     let push = Push { repository, remote: operands.first().map(|word| word.text.clone()) };
     let mut refspecs: Vec<String> = operands
         .iter()

@@ -87,29 +87,27 @@ impl Walker {
                 self.text(&Word::joined(inner).text, &call.input);
                 self.call(inner, Call { input: call.input.clone(), ..Call::default() })
             }
-            "xargs" | "parallel" => {
-                let items: Vec<Word> = call
-                    .input
-                    .text
-                    .split_whitespace()
-                    .take(64)
-                    .map(|item| Word { text: item.into(), ..call.input.clone() })
-                    .collect();
-                let unknown = Word { text: "$ITEM".into(), is_open: true, is_untrusted: false };
-                let placeholder = own.value("-I").map_or("{}".into(), |word| word.text);
-                match inner.iter().any(|word| word.text.contains(&placeholder)) {
-                    true => {
-                        self.call(&substituted(inner, &placeholder, items.first().unwrap_or(&unknown)), Call::default())
-                    }
-                    false if items.is_empty() => self.call(&[inner, &[unknown]].concat(), Call::default()),
-                    false => self.call(&[inner, &items].concat(), Call::default()),
-                }
-            }
+            "xargs" | "parallel" => self.for_items(inner, own.value("-I").map_or("{}".into(), |word| word.text), call),
             _ => self.call(inner, Call { input: call.input.clone(), ..Call::default() }),
         }
     }
 
+    /// Runs `inner` on the words of the input: once for each if it has the placeholder, else once with them all.
+    fn for_items(&mut self, inner: &[Word], placeholder: String, call: &Call) -> Word {
+        let mut items: Vec<Word> = call.input.text.split_whitespace().map(|item| call.input.with_text(item)).collect();
+        items.extend(items.is_empty().then(|| Word::unknown("$ITEM")));
+        if !inner.iter().any(|word| word.text.contains(&placeholder)) {
+            return self.call(&[inner, &items].concat(), Call::default());
+        }
+        let run = |item| self.apart(|walker| walker.call(&substituted(inner, &placeholder, item), Call::default()));
+        items.iter().map(run).collect()
+    }
+
     fn interpret(&mut self, call: &Call) -> Word {
+        if matches!(&*call.program, "[" | "test" | ":" | "set" | "source" | "." | "eval") {
+            self.minds_variables = true;
+            self.script.unset.retain(|name| !call.texts().any(|text| text.contains(name)));
+        }
         let operands: Vec<Word> = call.operands().cloned().collect();
         let here = |walker: &Walker| {
             walker.directory.as_ref().map(|directory| Word::known(directory.to_string_lossy())).unwrap_or_default()
@@ -291,7 +289,7 @@ impl Walker {
     }
 
     fn find_actions(&mut self, call: &Call) {
-        let found = Word { text: "$FOUND".into(), is_open: true, is_untrusted: false };
+        let found = Word::unknown("$FOUND");
         for action in call.arguments.split(|word| matches!(&*word.text, "-exec" | "-execdir" | "-ok")).skip(1) {
             let command = action.split(|word| matches!(&*word.text, ";" | "+")).next().unwrap_or_default();
             self.apart(|walker| walker.call(&substituted(command, "{}", &found), Call::default()));

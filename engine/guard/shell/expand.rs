@@ -6,6 +6,8 @@ use brush_parser::word::{self, TildeExpr, WordPiece, WordPieceWithSource};
 
 /// A value that grows past this, as by doubling itself, is treated as unknown.
 const VALUE_LIMIT: usize = 1 << 16;
+/// The shell or the login sets these, whatever our own environment holds.
+const SHELL_VARIABLES: [&str; 8] = ["BASHPID", "HOSTNAME", "OLDPWD", "PPID", "PWD", "RANDOM", "UID", "USER"];
 
 impl Walker {
     pub fn expand(&mut self, source: &str) -> Word {
@@ -30,17 +32,16 @@ impl Walker {
     /// The words that one source word becomes: `{a,b}` gives two, and a bare variable is split at spaces.
     pub fn fields(&mut self, source: &str) -> Vec<Word> {
         let word = self.expand(source);
-        let like = |text: String| Word { text, is_open: word.is_open, is_untrusted: word.is_untrusted };
         let is_path = word.text.starts_with('/');
         if source.starts_with(['$', '`']) && !source.starts_with("$'") && !word.is_open && !is_path {
-            return word.text.split_whitespace().map(|field| like(field.into())).collect();
+            return word.text.split_whitespace().map(|field| word.with_text(field)).collect();
         }
         let braces = word.text.split_once('{').and_then(|(head, rest)| Some((head, rest.split_once('}')?)));
         match braces
             .filter(|(_, (choices, _))| choices.contains(',') && !source.ends_with(['"', '\'']) && source.len() < 512)
         {
             Some((head, (choices, tail))) => {
-                choices.split(',').map(|choice| like(format!("{head}{choice}{tail}"))).collect()
+                choices.split(',').map(|choice| word.with_text(format!("{head}{choice}{tail}"))).collect()
             }
             None => vec![word],
         }
@@ -72,7 +73,7 @@ impl Walker {
                 }
                 WordPiece::TildeExpansion(_) | WordPiece::ArithmeticExpression(_) => {
                     self.nested(|walker| walker.expand_document(written.get(3..).unwrap_or_default()));
-                    Word { text: "$(…)".into(), is_open: true, is_untrusted: false }
+                    Word::unknown("$(…)")
                 }
             });
         }
@@ -89,6 +90,10 @@ impl Walker {
             "PWD" => self.directory.as_ref().map(|directory| Word::known(directory.to_string_lossy())),
             _ => self.variables.get(name).filter(|value| value.text.len() < VALUE_LIMIT).cloned(),
         };
+        let is_plain = modifier.is_empty() && name.starts_with(char::is_alphabetic);
+        if is_plain && value.is_none() && !self.minds_variables && !self.is_remote && !self.inherited.contains(name) {
+            self.script.unset.extend(Some(name.into()).filter(|_| !SHELL_VARIABLES.contains(&name)));
+        }
         let keeps_value = modifier.is_empty() || fallback.is_some() || modifier.starts_with(":?") || modifier == "%/";
         let is_input = name.parse::<u8>().is_ok_and(|position| position > 0)
             || inner == "@"

@@ -18,8 +18,7 @@ const INLINE_CALLS: [(&str, &str); 11] = [
 /// The shell commands that `code` runs or amounts to.
 pub fn commands(code: &str) -> Vec<String> {
     let found = INLINE_CALLS.iter().flat_map(|(opening, command)| {
-        let starts =
-            code.match_indices(opening).map(|(start, _)| start).take(32).filter(|start| !is_in_string(code, *start));
+        let starts = code.match_indices(opening).map(|(start, _)| start).filter(|start| !is_in_string(code, *start));
         starts.map(move |start| format!("{command}{}", literal_argument(&code[start + opening.len()..])))
     });
     found.collect()
@@ -44,8 +43,7 @@ pub fn evaluates_input(code: &str) -> bool {
         "iwr ",
         "irm ",
     ];
-    let calls =
-        ["exec(", "eval(", "eval ", "iex ", "Function("].into_iter().flat_map(|call| code.match_indices(call)).take(64);
+    let calls = ["exec(", "eval(", "eval ", "iex ", "Function("].into_iter().flat_map(|call| code.match_indices(call));
     let is_bare = |start: usize| {
         !code[..start].ends_with(|letter: char| letter.is_alphanumeric() || "._".contains(letter))
             && !is_in_string(code, start)

@@ -9,6 +9,7 @@ mod walk;
 mod wrappers;
 
 use crate::support::environment::Environment;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 /// Scripts, substitutions and blocks inside one another.
@@ -53,11 +54,23 @@ pub struct Script {
     pub assignments: Vec<String>,
     /// The programs that would run untrusted text as code.
     pub untrusted_runners: Vec<String>,
+    /// The variables that are used although nothing sets or checks them.
+    pub unset: BTreeSet<String>,
 }
 
 impl Word {
     pub fn known(text: impl Into<String>) -> Word {
         Word { text: text.into(), ..Word::default() }
+    }
+
+    /// `text` only stands for it.
+    fn unknown(text: impl Into<String>) -> Word {
+        Word { is_open: true, ..Word::known(text) }
+    }
+
+    /// Other text from the same source.
+    pub fn with_text(&self, text: impl Into<String>) -> Word {
+        Word { text: text.into(), is_open: self.is_open, is_untrusted: self.is_untrusted }
     }
 
     fn append(&mut self, other: &Word) {
@@ -81,6 +94,14 @@ impl Word {
         let absolute = if path.is_absolute() { path.into() } else { directory?.join(path) };
         (!self.is_open && !self.text.is_empty() && absolute.as_os_str().len() < PATH_LIMIT)
             .then(|| crate::support::disk::normalize(&absolute))
+    }
+}
+
+impl FromIterator<Word> for Word {
+    fn from_iter<Words: IntoIterator<Item = Word>>(words: Words) -> Word {
+        let mut all = Word::default();
+        words.into_iter().for_each(|word| all.append(&word));
+        all
     }
 }
 
@@ -118,7 +139,7 @@ impl Call {
             flags.split('|').find_map(|flag| match word.text.strip_prefix(flag) {
                 Some("") => self.arguments.get(index + 1).cloned(),
                 Some(rest) if flag.len() == 2 || rest.starts_with('=') => {
-                    Some(Word { text: rest.trim_start_matches('=').into(), ..word.clone() })
+                    Some(word.with_text(rest.trim_start_matches('=')))
                 }
                 _ => None,
             })

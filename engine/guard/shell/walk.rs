@@ -10,8 +10,8 @@ use brush_parser::ast::{
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-/// A loop over more words than this is walked once, with its variable unknown.
-const LOOP_LIMIT: usize = 16;
+/// An inner loop that would make more rounds than this in all is walked once, with its variable unknown.
+const ROUND_LIMIT: usize = 256;
 
 pub struct Walker {
     pub script: Script,
@@ -19,12 +19,17 @@ pub struct Walker {
     pub directory: Option<PathBuf>,
     pub is_remote: bool,
     pub variables: HashMap<String, Word>,
+    /// The names in the environment.
+    pub inherited: HashSet<String>,
+    /// An earlier command may have set or checked variables in a way that cannot be followed.
+    pub minds_variables: bool,
     /// The base names of the files that this command line downloads.
     pub downloads: HashSet<String>,
     pub root: PathBuf,
     pub options: ParserOptions,
     depth: usize,
-    is_in_loop: bool,
+    /// How often the loops around this point run it.
+    rounds: usize,
     passed_limit: Option<&'static str>,
 }
 
@@ -44,11 +49,13 @@ impl Walker {
             directory: Some(crate::support::disk::resolve(directory)),
             is_remote: false,
             variables,
+            inherited: environment.variables.keys().filter_map(|name| name.to_str()).map(Into::into).collect(),
+            minds_variables: false,
             downloads: HashSet::new(),
             root: root.into(),
             options: ParserOptions::default(),
             depth: 0,
-            is_in_loop: false,
+            rounds: 1,
             passed_limit: None,
         }
     }
@@ -58,14 +65,18 @@ impl Walker {
         self.passed_limit.map_or(Ok(self.script), Err)
     }
 
-    /// Runs `walk` one level further in, unless a limit has been passed.
-    pub fn nested(&mut self, walk: impl FnOnce(&mut Walker) -> Word) -> Word {
+    fn is_within_limits(&mut self) -> bool {
         if self.depth >= DEPTH_LIMIT {
             self.passed_limit = Some(TOO_DEEP);
         } else if self.script.calls.len() > CALL_LIMIT {
             self.passed_limit = Some("it holds over 50,000 commands");
         }
-        if self.passed_limit.is_some() {
+        self.passed_limit.is_none()
+    }
+
+    /// Runs `walk` one level further in, unless a limit has been passed.
+    pub fn nested(&mut self, walk: impl FnOnce(&mut Walker) -> Word) -> Word {
+        if !self.is_within_limits() {
             return Word::default();
         }
         self.depth += 1;
@@ -91,9 +102,7 @@ impl Walker {
             self.words_only(&text);
             return Word::default();
         };
-        let mut output = Word::default();
-        program.complete_commands.iter().for_each(|list| output.append(&self.list(list, input)));
-        output
+        program.complete_commands.iter().map(|list| self.list(list, input)).collect()
     }
 
     /// The conservative reading of text that does not parse: every run of words between operators is a command.
@@ -151,6 +160,7 @@ impl Walker {
                 self.nested(|walker| walker.compound(compound, &input))
             }
             ast::Command::ExtendedTest(test, _) => {
+                self.minds_variables = true;
                 self.expand_document(&test.expr.to_string());
                 Word::default()
             }
@@ -181,23 +191,23 @@ impl Walker {
                 [&clause.condition, &clause.then].into_iter().chain(others).collect()
             }
         };
-        let mut output = Word::default();
-        lists.into_iter().for_each(|list| output.append(&self.list(list, input)));
-        output
+        lists.into_iter().map(|list| self.list(list, input)).collect()
     }
 
     fn for_loop(&mut self, clause: &ast::ForClauseCommand, input: &Word) -> Word {
-        let mut values: Vec<Word> = clause.values.iter().flatten().map(|value| self.expand(&value.value)).collect();
-        // Only the outermost loop is unrolled, which keeps the time linear.
-        if self.is_in_loop || values.is_empty() || values.len() > LOOP_LIMIT {
-            values = vec![Word { text: format!("${}", clause.variable_name), is_open: true, is_untrusted: false }];
+        let mut values: Vec<Word> =
+            clause.values.iter().flatten().flat_map(|value| self.fields(&value.value)).collect();
+        let outer = self.rounds;
+        if values.is_empty() || outer > 1 && outer * values.len() > ROUND_LIMIT {
+            values = vec![Word::unknown(format!("${}", clause.variable_name))];
         }
-        let (was_in_loop, mut output) = (std::mem::replace(&mut self.is_in_loop, true), Word::default());
-        for value in values {
+        self.rounds *= values.len();
+        let round = |value| {
             self.variables.insert(clause.variable_name.clone(), value);
-            output.append(&self.list(&clause.body.list, input));
-        }
-        self.is_in_loop = was_in_loop;
+            if self.is_within_limits() { self.list(&clause.body.list, input) } else { Word::default() }
+        };
+        let output = values.into_iter().map(round).collect();
+        self.rounds = outer;
         output
     }
 

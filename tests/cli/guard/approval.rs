@@ -5,11 +5,43 @@ use std::time::{Duration, SystemTime};
 
 const PASSWORD: &str = "k8Hq2xZp91Lm";
 
-/// Answers `guard allow` at a terminal. None where util-linux's `script` is not there to supply one.
-fn allow(world: &World, digest: &str, answer: &str) -> Option<Ran> {
-    world.program("script").args(["-qec", "true", "/dev/null"]).output().ok().filter(|ran| ran.status.success())?;
+/// Answers `guard allow` at a terminal, which util-linux's `script` supplies.
+fn allow(world: &World, digest: &str, answer: &str) -> Ran {
     let line = format!("\"$UBP\" guard allow {digest}");
-    Some(run(world.program("script").env("UBP", UBP).args(["-qec", &line, "/dev/null"]), answer))
+    run(world.program("script").env("UBP", UBP).args(["-qec", &line, "/dev/null"]), answer)
+}
+
+fn age_approvals(world: &World, hours: u64) {
+    let then = SystemTime::now() - Duration::from_secs(hours * 3600);
+    for entry in std::fs::read_dir(state(world).join("cache/approvals")).unwrap() {
+        std::fs::File::open(entry.unwrap().path()).unwrap().set_modified(then).unwrap();
+    }
+}
+
+#[test]
+fn a_denial_can_be_approved_for_a_day() {
+    let world = clean_project();
+    denial(&world, FORCE_PUSH).unwrap();
+    for (hours, refusal) in [(23, "terminal"), (25, "in the last day")] {
+        age_approvals(&world, hours);
+        world.ubp(&["guard", "allow", FORCE_PUSH_DIGEST]).fails(&[refusal]);
+    }
+}
+
+#[test]
+fn the_command_in_a_denial_finds_that_denial() {
+    let world = World::with_project();
+    link(UBP.as_ref(), &world.bin.join("ubp"));
+    has(&denial(&world, "terraform destroy").unwrap(), &["`ubp guard allow"]);
+
+    let apart = world.home.join("trial");
+    world.ubp(&["install", "--host", "claude", "--config-dir", apart.to_str().unwrap()]).ok();
+    let mut hook = world.program(apart.join(".ubp/bin/ubp"));
+    let input = json!({"command": FORCE_PUSH});
+    let reason = tool_denial(hook.args(["hook", "--host", "claude"]), &world.project, "Bash", input).unwrap();
+    let line = reason.split('`').find(|span| span.contains("guard allow")).unwrap();
+    run(world.program("sh").args(["-c", line]), "").fails(&["terminal"]);
+    assert_all(&world, "guard-tamper", &[line]);
 }
 
 #[test]
@@ -56,6 +88,7 @@ fn the_variable_approves_its_own_command_and_only_from_the_environment() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs util-linux's `script`")]
 fn an_approval_needs_a_denial_a_terminal_and_a_yes_and_covers_one_use_in_one_project() {
     let (world, other) = (clean_project(), World::with_project());
     world.ubp(&["guard", "allow", FORCE_PUSH_DIGEST]).fails(&["no command with that digest"]);
@@ -63,22 +96,18 @@ fn an_approval_needs_a_denial_a_terminal_and_a_yes_and_covers_one_use_in_one_pro
     run(&mut world.command(&["guard", "allow", FORCE_PUSH_DIGEST]), "y\n").fails(&["terminal"]);
     assert!(denial(&world, FORCE_PUSH).is_some());
 
-    let Some(refused) = allow(&world, FORCE_PUSH_DIGEST, "n\n") else { return };
-    assert!(refused.exits(1).stdout.contains(FORCE_PUSH));
+    assert!(allow(&world, FORCE_PUSH_DIGEST, "n\n").exits(1).stdout.contains(FORCE_PUSH));
     assert!(denial(&world, FORCE_PUSH).is_some());
 
-    allow(&world, FORCE_PUSH_DIGEST, "y\n").unwrap().ok();
+    allow(&world, FORCE_PUSH_DIGEST, "y\n").ok();
     assert!(tool_denial(&mut hook(&world), &other.project, "Bash", json!({"command": FORCE_PUSH})).is_some());
     assert!(denial(&world, "git push --force origin master").is_some());
     explain(&world, FORCE_PUSH);
     assert_eq!(denial(&world, FORCE_PUSH), None);
     assert!(denial(&world, FORCE_PUSH).is_some(), "the approval is used up");
 
-    allow(&world, FORCE_PUSH_DIGEST, "y\n").unwrap().ok();
-    let an_hour_ago = SystemTime::now() - Duration::from_secs(3600);
-    for entry in std::fs::read_dir(state(&world).join("cache/approvals")).unwrap() {
-        std::fs::File::open(entry.unwrap().path()).unwrap().set_modified(an_hour_ago).unwrap();
-    }
+    allow(&world, FORCE_PUSH_DIGEST, "y\n").ok();
+    age_approvals(&world, 1);
     assert!(denial(&world, FORCE_PUSH).is_some(), "the approval has expired");
 }
 

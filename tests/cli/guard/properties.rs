@@ -127,3 +127,25 @@ fn the_guard_holds_under_a_memory_cap_and_on_the_deepest_nesting() {
         assert!(run(&mut capped, &payload.to_string()).ok().stdout.contains(class), "{class}");
     }
 }
+
+#[test]
+fn the_last_of_many_items_is_judged_like_the_first() {
+    let world = busy_project();
+    let many = |part: &str| (0..300).map(|number| part.replace('#', &number.to_string())).collect::<String>();
+    for (form, part, harmless, harmful) in [
+        ("echo MANY LAST | xargs rm -rf", "d# ", "dist", ".git"),
+        ("echo MANY LAST | xargs -I{} rm -rf {}", "d# ", "dist", ".git"),
+        ("for name in MANY LAST; do rm -rf $name; done", "d# ", "dist", ".git"),
+        ("for a in 1 2; do for name in dist LAST; do rm -rf $name; done; done", "", "dist", ".git"),
+        ("python3 -c \"MANY os.system('git stash LAST')\"", "os.system('ls');", "list", "clear"),
+        ("python3 -c \"MANY exec(LAST)\"", "exec('#');", "'1'", "input()"),
+        ("git push -f origin MANY LAST", "b# ", "feature/x", "main"),
+        ("terraform MANY LAST", "-no-color ", "plan", "destroy"),
+    ] {
+        for (last, is_denied) in [(harmless, false), (harmful, true)] {
+            let verdict = explain(&world, &form.replace("MANY", &many(part)).replace("LAST", last));
+            assert_eq!(verdict["decision"] == "deny", is_denied, "{form} with {last}: {verdict}");
+            assert_ne!(outcome(&verdict), "too-complex", "{form}");
+        }
+    }
+}

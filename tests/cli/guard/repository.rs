@@ -30,6 +30,10 @@ fn dropping_stashes_is_denied_unless_the_same_line_applied_them() {
     let world = busy_project();
     assert_all(&world, "discard-work", &["git stash drop", "git stash clear", "git stash && git stash drop"]);
     assert_all(&world, "allow", &["git stash apply && git stash drop", "git stash pop"]);
+
+    world.git(&["stash", "clear"]);
+    assert_all(&world, "allow", &["git stash drop", "git stash list && git stash clear"]);
+    assert_all(&world, "discard-work", &["git stash && git stash drop", "cd $ELSEWHERE && git stash clear"]);
 }
 
 #[test]
