@@ -1,8 +1,9 @@
-//! `ubp change`: starting and ending a Change.
+//! `ubp change`: where a Change starts and ends.
 
+use super::git::Git;
 use super::intent::{self, Intent};
-use super::ledger::{Ledger, Status};
-use super::{Project, markdown};
+use super::ledger::{Ledger, Status, Task};
+use super::{Project, markdown, test_report};
 use crate::support::text;
 use anyhow::{Result, bail, ensure};
 
@@ -24,6 +25,7 @@ pub fn new(project: &Project, id: &str, title: &str, profile: &str) -> Result<St
         ensure!(!project.exists(&directory), "the id is taken by {directory}; choose another");
     }
     let path = format!("{}/intent.md", intent::directory("active", id));
+    test_report::put_away(project, id)?;
     project.write(&path, blank_intent(id, title, profile))?;
     Ok(path)
 }
@@ -61,6 +63,12 @@ pub fn abandon(project: &Project, closure: &[(&str, &str)]) -> Result<String> {
     let earlier = intent.document.body(&["Abandonment"]).map_or("", |range| intent.document.text[range].trim());
     project.write(&intent.path, intent.document.with_section("Abandonment", &format!("{earlier}\n\n{body}"), &[]))?;
     move_to(project, &intent.id, "abandoned")
+}
+
+/// The commit before a Change's first work, whether that was its intent or one of its `tasks`.
+pub fn base(git: &Git, intent: &Intent, tasks: &[&Task]) -> gix::ObjectId {
+    let starts = tasks.iter().filter_map(|task| task.started_from.as_ref()?.parse().ok());
+    git.base_before(&format!("{}{}", git.prefix, intent.path), starts.collect())
 }
 
 fn move_to(project: &Project, id: &str, state: &str) -> Result<String> {

@@ -7,6 +7,13 @@ use super::test_report::{Rulings, TestReport};
 use super::{Project, markdown, stored_path};
 use crate::support::text;
 
+/// The rulings on a finding that mean more work: each with its skill and the reason to give.
+const FOLLOW_UPS: [(&str, &str, &str); 3] = [
+    ("fix", "ultra-dev", "The owner chose to repair a finding."),
+    ("research", "ultra-research", "The owner asked for more evidence on a finding."),
+    ("change-scope", "ultra-change", "The owner chose to alter the scope."),
+];
+
 #[derive(Default)]
 pub struct Route {
     pub skill: Option<&'static str>,
@@ -100,15 +107,29 @@ pub fn for_report(report: Option<&TestReport>, stale: &[&str]) -> Route {
             format!("All tasks are completed, and the test report is stale ({}).", stale.join(", ")),
         );
     }
-    let failing = "The test report is fresh and does not pass.";
-    match report.rulings() {
-        Rulings::Decided(decisions) if decisions.iter().any(|decision| decision == "fix") => Route::to("ultra-dev", "The owner chose to repair a finding."),
-        Rulings::Decided(decisions) if decisions.iter().any(|decision| decision == "research") => Route::to("ultra-research", "The owner asked for more evidence on a finding."),
-        Rulings::Decided(decisions) if decisions.iter().any(|decision| decision == "change-scope") => Route::to("ultra-change", "The owner chose to alter the scope."),
-        _ if report.passed() => Route::to("ultra-deliver", "The test report is fresh and passes."),
-        Rulings::Decided(decisions) if decisions.iter().all(|decision| decision == "accept-risk") => Route::to("ultra-deliver", "The owner accepted the risk of every finding."),
-        Rulings::Open(open) if open.is_empty() => Route::undecided(failing).asking("It lists no finding. Is the audit unfinished (ultra-test), or what does the owner choose?"),
-        Rulings::Open(open) => Route::undecided(failing).asking(format!("Does the owner fix, accept, research or change the scope for: {}?", text::some_of(&open, 5))),
-        _ => Route::undecided(failing).asking("Read `owner_disposition`: a repair is ultra-dev, more evidence ultra-research, other scope ultra-change, and every finding accepted ultra-deliver."),
+    let rulings = report.rulings();
+    let chose = |decision: &str| rulings.iter().flat_map(|rulings| &rulings.decisions).any(|made| made == decision);
+    if let Some((_, skill, evidence)) = FOLLOW_UPS.into_iter().find(|(decision, ..)| chose(decision)) {
+        return Route::to(skill, evidence);
     }
+    if report.passed() {
+        return Route::to("ultra-deliver", "The test report is fresh and passes.");
+    }
+    let question = match rulings {
+        Some(Rulings { open, .. }) if !open.is_empty() => {
+            format!("Does the owner fix, accept, research or change the scope for: {}?", text::some_of(&open, 5))
+        }
+        Some(Rulings { decisions, .. }) if decisions.is_empty() => {
+            "It lists no finding. Is the audit unfinished (ultra-test), or what does the owner choose?".into()
+        }
+        Some(Rulings { decisions, .. }) if decisions.iter().all(|decision| decision == "accept-risk") => {
+            return Route::to("ultra-deliver", "The owner accepted the risk of every finding.");
+        }
+        _ => {
+            "Read `owner_disposition`: a repair is ultra-dev, more evidence ultra-research, other scope ultra-change, \
+              and every finding accepted ultra-deliver."
+                .into()
+        }
+    };
+    Route::undecided("The test report is fresh and does not pass.").asking(question)
 }

@@ -84,7 +84,7 @@ fn survey(project: &Project, standing: &mut Standing) -> Result<Route> {
     standing.risks.extend(flags.map(|flags| format!("Risk flags: {flags}")));
 
     let (mut report, mut stale) = (TestReport::read(project)?, vec![]);
-    report.take_if(|report| report.0["change_id"].as_str().is_some_and(|id| id != intent.id));
+    report.take_if(|report| report.other_change(&intent.id).is_some());
     match Git::open(&project.root) {
         Some(git) => {
             let status = git.status()?;

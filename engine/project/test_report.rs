@@ -6,7 +6,7 @@ use super::intent::Intent;
 use super::ledger::{self, Ledger};
 use super::{Project, init};
 use crate::support::{json, text};
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 
 pub const PATH: &str = ".ultra/test-report.json";
@@ -14,12 +14,11 @@ pub const PATH: &str = ".ultra/test-report.json";
 pub struct TestReport(pub Value);
 
 /// What the owner has said about a report's findings.
-pub enum Rulings {
-    /// These findings have no disposition.
-    Open(Vec<String>),
-    /// The dispositions are prose, so someone has to read them.
-    Prose,
-    Decided(Vec<String>),
+#[derive(Default)]
+pub struct Rulings {
+    pub decisions: Vec<String>,
+    /// The findings without a ruling.
+    pub open: Vec<String>,
 }
 
 impl TestReport {
@@ -32,56 +31,62 @@ impl TestReport {
     }
 
     pub fn passed(&self) -> bool {
-        self.0["passed"] == true && contradictions(&self.0).is_empty()
+        self.0["passed"] == true && self.contradictions().is_empty()
     }
 
-    fn findings(&self) -> Vec<String> {
-        let describe = |finding: &Value| match finding {
-            Value::String(prose) => prose.clone(),
-            _ => ["id", "severity", "summary", "title"]
-                .iter()
-                .filter_map(|key| finding[key].as_str())
-                .collect::<Vec<_>>()
-                .join(" "),
-        };
-        json::elements(&self.0["findings"]).iter().map(describe).collect()
+    fn findings(&self) -> &[Value] {
+        json::elements(&self.0["findings"])
     }
 
     /// Each finding with the owner's decision, if there is one, and then the residual risks.
     pub fn risks(&self) -> Vec<String> {
-        let decided = |(finding, name): (&Value, String)| match self.ruling(finding) {
-            Some(ruling) => format!("{name} (owner: {})", json::text(&ruling["decision"])),
-            None => name,
+        let decided = |finding| match self.decision(finding) {
+            Some(decision) => format!("{} (owner: {decision})", describe(finding)),
+            None => describe(finding),
         };
         let residual = json::elements(&self.0["residual_risks"]).iter().map(|risk| json::text(risk).into());
-        json::elements(&self.0["findings"]).iter().zip(self.findings()).map(decided).chain(residual).collect()
+        self.findings().iter().map(decided).chain(residual).collect()
     }
 
-    fn ruling(&self, finding: &Value) -> Option<&Value> {
-        json::elements(&self.0["owner_disposition"])
-            .iter()
-            .rfind(|ruling| ruling["finding"] == *finding.get("id").unwrap_or(finding))
+    fn decision(&self, finding: &Value) -> Option<&str> {
+        let mut rulings = json::elements(&self.0["owner_disposition"]).iter();
+        rulings.rfind(|ruling| ruling["finding"] == *finding.get("id").unwrap_or(finding))?["decision"].as_str()
     }
 
-    pub fn rulings(&self) -> Rulings {
-        let (findings, dispositions) =
-            (json::elements(&self.0["findings"]), json::elements(&self.0["owner_disposition"]));
-        if !dispositions.iter().all(|ruling| ruling["finding"].is_string() && ruling["decision"].is_string()) {
-            return Rulings::Prose;
+    /// None if the dispositions are prose, which someone has to read.
+    pub fn rulings(&self) -> Option<Rulings> {
+        let is_structured = |ruling: &Value| ruling["finding"].is_string() && ruling["decision"].is_string();
+        json::elements(&self.0["owner_disposition"]).iter().all(is_structured).then_some(())?;
+        let mut rulings = Rulings::default();
+        for finding in self.findings() {
+            match self.decision(finding) {
+                Some(decision) => rulings.decisions.push(decision.into()),
+                None => rulings.open.push(describe(finding)),
+            }
         }
-        let ruling = |finding: &Value| self.ruling(finding);
-        let open: Vec<String> = findings
-            .iter()
-            .zip(self.findings())
-            .filter(|(finding, _)| ruling(finding).is_none())
-            .map(|(_, name)| name)
-            .collect();
-        if !open.is_empty() || findings.is_empty() {
-            return Rulings::Open(open);
-        }
-        Rulings::Decided(
-            findings.iter().filter_map(ruling).map(|ruling| json::text(&ruling["decision"]).into()).collect(),
-        )
+        Some(rulings)
+    }
+
+    /// What rules out `passed`.
+    fn contradictions(&self) -> Vec<&'static str> {
+        let mut areas = self.0["areas"].as_object().into_iter().flat_map(|areas| areas.values());
+        let is_unproven = |row: &Value| row.get("criterion").is_some() && row["exit_code"] != 0;
+        let stands = |finding: &Value| {
+            matches!(json::text(&finding["severity"]), "P0" | "P1")
+                && !matches!(json::text(&finding["status"]), "resolved" | "fixed")
+                && self.decision(finding).is_none()
+        };
+        let found = [
+            ("an area is not_run", areas.any(|area| area["status"] == "not_run")),
+            ("an acceptance command has no fresh pass", json::elements(&self.0["commands"]).iter().any(is_unproven)),
+            ("a P0 or P1 finding has no ruling", self.rulings().is_some() && self.findings().iter().any(stands)),
+        ];
+        found.into_iter().filter_map(|(reason, applies)| applies.then_some(reason)).collect()
+    }
+
+    /// The Change that this is the audit of, unless that is `change`.
+    pub fn other_change(&self, change: &str) -> Option<&str> {
+        self.0["change_id"].as_str().filter(|id| *id != change)
     }
 
     /// The names of the identities that no longer hold. None means that it is fresh.
@@ -113,15 +118,9 @@ impl TestReport {
     }
 }
 
-/// What in a report rules out `passed`.
-fn contradictions(report: &Value) -> Vec<&'static str> {
-    let mut areas = report["areas"].as_object().into_iter().flat_map(|areas| areas.values());
-    let is_unproven = |row: &Value| row.get("criterion").is_some() && row["exit_code"] != 0;
-    let found = [
-        ("an area is not_run", areas.any(|area| area["status"] == "not_run")),
-        ("an acceptance command has no fresh pass", json::elements(&report["commands"]).iter().any(is_unproven)),
-    ];
-    found.into_iter().filter_map(|(reason, applies)| applies.then_some(reason)).collect()
+fn describe(finding: &Value) -> String {
+    let parts = ["id", "severity", "summary", "title"].map(|key| finding[key].as_str());
+    finding.as_str().map_or_else(|| parts.into_iter().flatten().collect::<Vec<_>>().join(" "), Into::into)
 }
 
 fn is_v2(report: &Value) -> bool {
@@ -136,13 +135,19 @@ pub fn fill(project: &Project, intent: &Intent, commands: Vec<Value>) -> Result<
         .filter(|report| !report.is_null())
         .map_or_else(|| json::parse(init::template("test-report.json")), Ok)?;
     ensure!(report.is_object(), "{PATH} must hold one JSON object; correct it");
+    if let Some(other) = TestReport::read(project)?.as_ref().and_then(|report| report.other_change(&intent.id)) {
+        bail!(
+            "{PATH} is the audit of the Change `{other}`; replace its areas, findings and rulings with those of `{0}`, and set its `change_id` to `{0}`",
+            intent.id
+        );
+    }
     let (ledger, now) = (Ledger::read(project)?, digest::identities(project, Some(&intent.id), is_v2(&report))?);
     let tasks = ledger.of_change(&intent.id);
     let is_handwritten =
         |old: &&Value| old.get("criterion").is_none() && !commands.iter().any(|new| new["command"] == old["command"]);
     report["commands"] =
         commands.iter().chain(json::elements(&report["commands"]).iter().filter(is_handwritten)).cloned().collect();
-    let mut objections = contradictions(&report);
+    let mut objections = TestReport(report.clone()).contradictions();
     objections
         .extend(tasks.iter().any(|task| task.status != ledger::Status::Completed).then_some("a task is not completed"));
     objections.retain(|_| report["passed"] == true);
@@ -158,6 +163,16 @@ pub fn fill(project: &Project, intent: &Intent, commands: Vec<Value>) -> Result<
     });
     project.write(PATH, json::pretty(&json::merged(report, identities)))?;
     Ok(objections)
+}
+
+/// Moves an ended Change's audit into that Change's directory, so that `next` starts from a blank one.
+pub fn put_away(project: &Project, next: &str) -> Result<()> {
+    let report = TestReport::read(project).ok().flatten();
+    let ended = report.and_then(|report| Intent::read(project, report.other_change(next)?).ok());
+    let kept = ended.map(|ended| ended.path.replace("/intent.md", "/test-report.json"));
+    let Some(kept) = kept.filter(|kept| !project.exists(kept)) else { return Ok(()) };
+    project.write(&kept, project.text(PATH)?.unwrap_or_default())?;
+    project.write(PATH, init::template("test-report.json"))
 }
 
 /// Whether the project's report is in the 3.0 form, whose digest leaves out more.

@@ -2,7 +2,7 @@
 
 mod wiring;
 
-use super::context::TaskContext;
+use super::context::{self, TaskContext};
 use super::git::Git;
 use super::goal::{self, Goal};
 use super::intent::{self, Intent};
@@ -10,7 +10,7 @@ use super::ledger::{self, Graph, Ledger, Status, Task};
 use super::markdown::id_key;
 use super::trace::Anchors;
 use super::verify::evidence::Evidence;
-use super::{Project, migrate, test_report};
+use super::{Project, change, migrate, test_report};
 use crate::support::text;
 use anyhow::Result;
 use serde::Serialize;
@@ -108,7 +108,7 @@ pub fn check(project: &Project, base: Option<&str>) -> Result<Checked> {
                 }
             })
             .transpose()?
-            .or(intent.map(|intent| git.base_before(&format!("{}{}", git.prefix, intent.path))));
+            .or(intent.map(|intent| change::base(&git, &intent, &ledger.unwrap_or_default().of_change(&intent.id))));
         // A Change as old as the repository has no earlier state to compare with.
         checked.findings.extend(wiring::unused_exports(&git, base.filter(|base| *base != git.empty_tree()))?);
     }
@@ -272,6 +272,15 @@ fn check_plan(project: &Project, intent: &Intent, ledger: &Ledger, checked: &mut
             &format!("{}/evidence.json", Evidence::directory(&intent.id, id)),
             Evidence::read(project, &intent.id, id),
         );
+    }
+    let written = intent.document.settled(context::ACCEPTANCE).unwrap_or_default();
+    let has_only_a_table = written.lines().all(|line| line.starts_with('|'));
+    if criteria.is_empty() && has_only_a_table && intent.header("Status") == "accepted" {
+        checked.findings.push(finding(
+            "no-acceptance",
+            &intent.path,
+            "The Change is accepted and has no acceptance criterion; add a row under Acceptance.".into(),
+        ));
     }
     let mut anchors = Anchors::new(project);
     for criterion in &criteria {

@@ -7,6 +7,7 @@ pub use status::{Difference, Differences, Extent};
 use crate::support::disk;
 use anyhow::{Context, Result, ensure};
 use gix::ObjectId;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -105,11 +106,20 @@ impl Git {
     }
 
     /// The last commit without `path`, or the empty tree: what work that began with that file started from.
-    pub fn base_before(&self, path: &str) -> ObjectId {
-        self.history()
-            .map(|commit| commit.id)
-            .find(|&commit| self.entry(commit, path).is_none())
-            .unwrap_or_else(|| self.empty_tree())
+    /// If one of `starts` comes earlier in the history, it is that.
+    pub fn base_before(&self, path: &str, mut starts: HashSet<ObjectId>) -> ObjectId {
+        let mut history = self.history().map(|commit| commit.id);
+        let is_before = |commit: &ObjectId| {
+            starts.remove(commit);
+            self.entry(*commit, path).is_none()
+        };
+        let Some(mut base) = history.find(is_before) else { return self.empty_tree() };
+        while let Some(commit) = history.next().filter(|_| !starts.is_empty()) {
+            if starts.remove(&commit) {
+                base = commit;
+            }
+        }
+        base
     }
 
     fn tree(&self, revision: ObjectId) -> Result<gix::Tree<'_>> {

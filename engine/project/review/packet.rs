@@ -65,9 +65,8 @@ pub fn start(project: &Project, scope: &Scope, skipped: &BTreeMap<String, String
         (_, intent) => {
             let task_start =
                 tasks.first().filter(|_| mode == "task").and_then(|task| git.resolve(task.started_from.as_ref()?).ok());
-            let change_start =
-                || git.base_before(&format!("{}{}", git.prefix, intent.as_ref().map_or("", |intent| &intent.path)));
-            working_diff(&git, task_start.unwrap_or_else(change_start), mode == "plan")?
+            let base = task_start.or_else(|| Some(crate::project::change::base(&git, intent.as_ref()?, &tasks)));
+            working_diff(&git, base.unwrap_or(git.empty_tree()), mode == "plan")?
         }
     };
 

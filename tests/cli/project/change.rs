@@ -52,3 +52,56 @@ fn abandon_appends_the_closure_and_leaves_the_tasks_as_history() {
     assert_eq!(assert_route(&world, "ultra-change")["task"], Value::Null);
     world.ubp(&["check"]).ok();
 }
+
+#[test]
+fn a_new_change_does_not_inherit_the_last_audit() {
+    let world = World::with_project();
+    complete(&world, "t1");
+    audit(&world);
+    let (old_report, intent) = (world.read(REPORT), world.read(INTENT));
+    world.write(".ultra/changes/active/c1/delivery.md", "# Delivery: c1\n");
+    world.ubp(&["change", "archive"]).ok();
+    world.ubp(&["change", "new", "c2", "--title", "Next"]).ok();
+    assert_eq!(world.read(".ultra/changes/archive/c1/test-report.json"), old_report);
+
+    world.write(".ultra/changes/active/c2/intent.md", intent);
+    add_task(&world, "t2", &[]);
+    complete(&world, "t2");
+    world.ubp(&["verify", "--change"]).ok();
+    world.ubp(&["verify", "report"]).ok();
+    assert_route(&world, Value::Null);
+
+    world.write(REPORT, &old_report);
+    world.ubp(&["verify", "report"]).fails(&[REPORT, "`c1`", "`change_id` to `c2`"]);
+    assert_eq!(world.read(REPORT), old_report);
+}
+
+#[test]
+fn work_committed_before_the_intent_belongs_to_the_change() {
+    let world = World::with_project();
+    let intent = world.read(INTENT);
+    world.ubp(&["change", "abandon", "--reason", "Not needed"]).ok();
+    world.write("src/earlier.py", "def earlier():\n    pass\n");
+    world.commit("Abandon");
+    world.write(".ultra/changes/active/c2/intent.md", intent);
+    add_task(&world, "t2", &[]);
+    world.ubp(&["task", "start", "t2"]).ok();
+    world.write("src/counter.py", "def orphan():\n    pass\n");
+    world.git(&["commit", "--message", "Code alone", "src/counter.py"]);
+    for _ in ["before the intent is committed", "and after"] {
+        assert_eq!(ask(&world, &["review", "start", "--change"])["diff_files"], json!(["src/counter.py"]));
+        let findings = ask(&world, &["check"])["findings"].to_string();
+        assert!(findings.contains("`orphan`") && !findings.contains("`earlier`"), "{findings}");
+        world.commit("The records");
+    }
+}
+
+#[test]
+fn an_accepted_change_needs_a_criterion() {
+    let world = World::new();
+    world.ubp(&["init"]).ok();
+    world.ubp(&["change", "new", "c1", "--title", "Empty"]).ok();
+    assert_eq!(finding_codes(&world), json!([]));
+    world.replace(INTENT, ": draft", ": accepted");
+    assert_eq!(finding_codes(&world), json!(["no-acceptance"]));
+}

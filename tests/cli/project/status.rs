@@ -149,6 +149,27 @@ fn a_failing_report_is_routed_by_the_owners_dispositions() {
 }
 
 #[test]
+fn a_passing_report_does_not_outrank_a_ruling_or_a_serious_finding() {
+    let world = audited();
+    let report = |severity: &str, dispositions: Value| {
+        edit_json(&world, REPORT, |report| {
+            report["findings"] = json!([{"id": "F-1", "severity": severity}, {"id": "F-2", "severity": "P3"}]);
+            report["owner_disposition"] = dispositions;
+        })
+    };
+    report("P2", json!([]));
+    assert_route(&world, "ultra-deliver");
+    report("P2", json!([{"finding": "F-2", "decision": "fix"}]));
+    assert_route(&world, "ultra-dev");
+    report("P1", json!([{"finding": "F-1", "decision": "accept-risk"}]));
+    assert_route(&world, "ultra-deliver");
+    report("P1", json!([]));
+    has(&assert_route(&world, Value::Null)["question"], &["F-1"]);
+    world.ubp(&["verify", "report"]);
+    assert_eq!(world.read_json(REPORT)["passed"], false);
+}
+
+#[test]
 fn a_report_goes_stale_with_the_intent_or_the_task_list() {
     let world = audited();
     append(&world, INTENT, "\n## Non-goals\n\n- Charts\n");
