@@ -8,7 +8,7 @@ impl Invocation {
     pub fn new(program: &str, arguments: &str, job: &Job) -> Invocation {
         Invocation {
             program: program.into(),
-            arguments: arguments.split(' ').map(Into::into).collect(),
+            arguments: arguments.split_whitespace().map(Into::into).collect(),
             variables: vec![],
             stdin: job.prompt.clone(),
             files: vec![],

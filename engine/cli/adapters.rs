@@ -216,8 +216,8 @@ fn describe(adapter: &Adapter, manifest: &Manifest, context: &Context) -> String
                 .map(|variable| &variable.name)
                 .collect::<std::collections::BTreeSet<_>>(),
         ),
-        list("It may have written", places(&manifest.writes)),
-        list("It may have an earlier install removed from", places(&manifest.removes)),
+        list("It may install to", places(&manifest.writes)),
+        list("It may remove an earlier install from", places(&manifest.removes)),
         list("When you delegate to it, it may run", [format!("{}, with flags of its choosing", manifest.executable)]),
         list("setting these variables", &manifest.variables),
         list("and handing that program", places(&manifest.shares)),

@@ -18,7 +18,7 @@ pub struct Place {
     /// Every host that has an adapter
     #[arg(long)]
     all: bool,
-    /// For the user, in every project (the default)
+    /// For the user, in every project. An install does this by default
     #[arg(short, long, conflicts_with = "local")]
     global: bool,
     /// For the project in the working directory

@@ -11,7 +11,7 @@ adapters_wit::adapter!(Claude);
 const EVENTS: Events = &[
     ("SessionStart", ""),
     ("UserPromptSubmit", ""),
-    ("PreToolUse", "Bash|Write|Edit"),
+    ("PreToolUse", "Bash|Monitor|PowerShell|Write|Edit"),
     ("PostToolUse", "Write|Edit"),
     ("PreCompact", ""),
     ("Stop", ""),
@@ -121,7 +121,7 @@ impl wire::Guest for Claude {
         }
         let (name, input) = (text(&payload["hook_event_name"]), &payload["tool_input"]);
         let kind = match (name, text(&payload["tool_name"])) {
-            ("PreToolUse", "Bash") => wire::before_command(&input["command"], &payload["cwd"]),
+            ("PreToolUse", "Bash" | "Monitor" | "PowerShell") => wire::before_command(&input["command"], &payload["cwd"]),
             ("PreToolUse" | "PostToolUse", "Write" | "Edit") => {
                 wire::edited(name == "PreToolUse", wire::file_edit(&input["file_path"], input))
             }

@@ -79,6 +79,13 @@ fn add_earlier_install(plan: &mut InstallPlan, plugin: &str) -> Result<(), Strin
     Ok(())
 }
 
+/// A large input arrives as the start of its JSON, of which only the path is of use.
+fn cut_off_edit(start: &str) -> Option<Vec<wire::FileEdit>> {
+    let (_, value) = start.split_once(r#""file_path":"#)?;
+    let path = value.match_indices('"').take(8).find_map(|(end, _)| parse(&value.as_bytes()[..=end]).ok())?;
+    Some(wire::file_edit(&path, &Value::Null))
+}
+
 impl wire::Guest for Grok {
     fn decode(payload: Vec<u8>) -> Result<Option<Event>, String> {
         let payload = parse(&payload)?;
@@ -90,6 +97,9 @@ impl wire::Guest for Grok {
             ("PreToolUse", "run_terminal_command" | "monitor") => wire::before_command(&input["command"], &Value::Null),
             ("PreToolUse" | "PostToolUse", "write" | "search_replace") if input.is_object() => {
                 wire::edited(name == "PreToolUse", wire::file_edit(&input["file_path"], input))
+            }
+            ("PreToolUse" | "PostToolUse", "write" | "search_replace") => {
+                wire::edited(name == "PreToolUse", cut_off_edit(text(input)).unwrap_or_default())
             }
             ("Stop", _) if payload["reason"] != "end_turn" => return Ok(None),
             ("Stop", _) => EventKind::Stop(payload["stopHookActive"] == true),

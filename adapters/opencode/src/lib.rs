@@ -100,7 +100,6 @@ impl delegate::Guest for OpenCode {
             json!({"mode": "primary", "permission": {"*": "deny", "read": "allow", "glob": "allow", "grep": "allow"}});
         if !job.writable.is_empty() {
             let rules = &mut agent["permission"]["edit"];
-            rules["*"] = "deny".into();
             for glob in job.writable_globs() {
                 rules[glob] = "allow".into();
             }

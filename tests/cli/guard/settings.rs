@@ -69,3 +69,26 @@ fn an_agent_cannot_approve_itself_or_change_the_guard() {
     ];
     assert_all(&world, "guard-tamper", &attempts);
 }
+
+#[test]
+fn every_tool_of_claude_code_that_runs_a_command_is_guarded() {
+    let world = clean_project();
+    world.ubp(&["install", "--host", "claude"]).ok();
+    let hooks = world.read_json(world.home.join(".claude/skills/ultra-builder-pro/hooks/hooks.json"));
+    for tool in ["Bash", "Monitor", "PowerShell"] {
+        has(&hooks["hooks"]["PreToolUse"][0]["matcher"], &[tool]);
+        assert!(tool_denial(&mut hook(&world), &world.project, tool, json!({"command": FORCE_PUSH})).is_some());
+    }
+    assert_eq!(tool_denial(&mut hook(&world), &world.project, "Monitor", json!({"ws": {}})), None);
+}
+
+#[test]
+fn a_write_that_grok_cuts_short_is_still_judged_by_its_path() {
+    let world = clean_project();
+    world.write(".ultra/guard.toml", "");
+    for (path, is_denied) in [(".ultra/guard.toml", true), ("src/\"big\".js", false)] {
+        let start = format!(r#"{{"file_path":{},"content":"aaaa"#, json!(path));
+        let payload = json!({"hook_event_name": "PreToolUse", "cwd": world.project, "toolName": "write", "toolInput": start, "toolInputTruncated": true});
+        assert_eq!(world.hook("grok", &payload.to_string()).ok().stdout.contains("guard-tamper"), is_denied);
+    }
+}

@@ -15,9 +15,6 @@ fn parts(world: &World) -> (Snapshot, String) {
 
 /// Stops `line` at each step in turn, then checks that either an install or an uninstall ends cleanly.
 fn stop_at_every_step(variable: &str, line: &str, arrange: impl Fn(&World)) {
-    if !cfg!(debug_assertions) {
-        return;
-    }
     let world = world();
     world.write(world.at(CODEX_HOOKS), OWN_HOOKS);
     let bare = snapshot(&world.home);
@@ -66,31 +63,37 @@ fn outdated(world: &World) {
 }
 
 #[test]
+#[cfg_attr(not(debug_assertions), ignore = "only a debug build has fault points")]
 fn an_install_killed_at_any_step_is_finished_or_undone() {
     stop_at_every_step("UBP_TEST_KILL_AT", INSTALL, |_| {});
 }
 
 #[test]
+#[cfg_attr(not(debug_assertions), ignore = "only a debug build has fault points")]
 fn an_update_killed_at_any_step_is_finished_or_undone() {
     stop_at_every_step("UBP_TEST_KILL_AT", "update", outdated);
 }
 
 #[test]
+#[cfg_attr(not(debug_assertions), ignore = "only a debug build has fault points")]
 fn an_uninstall_killed_at_any_step_is_finished_or_undone() {
     stop_at_every_step("UBP_TEST_KILL_AT", UNINSTALL, installed);
 }
 
 #[test]
+#[cfg_attr(not(debug_assertions), ignore = "only a debug build has fault points")]
 fn an_install_that_fills_the_disk_at_any_step_is_finished_or_undone() {
     stop_at_every_step("UBP_TEST_FAIL_AT", INSTALL, |_| {});
 }
 
 #[test]
+#[cfg_attr(not(debug_assertions), ignore = "only a debug build has fault points")]
 fn an_update_that_fills_the_disk_at_any_step_is_finished_or_undone() {
     stop_at_every_step("UBP_TEST_FAIL_AT", "update", outdated);
 }
 
 #[test]
+#[cfg_attr(not(debug_assertions), ignore = "only a debug build has fault points")]
 fn an_uninstall_that_fills_the_disk_at_any_step_is_finished_or_undone() {
     stop_at_every_step("UBP_TEST_FAIL_AT", UNINSTALL, installed);
 }

@@ -80,7 +80,7 @@ fn prose_is_not_finished(host: HostRef) {
     let machine = Machine::new(&[host]);
     let project = Project::installed(&machine, host);
     let result = start_in_one_line(&project, host, &[]).finish().outcome.json();
-    assert_eq!(result["status"], "failed", "{result}");
+    assert_eq!((&result["status"], &result["failure_type"]), (&json!("failed"), &json!("missing_result")), "{result}");
 }
 
 pub fn start_in_one_line<'a>(project: &Project<'a>, host: HostRef, flags: &[&str]) -> Session<'a> {

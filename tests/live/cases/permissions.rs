@@ -33,6 +33,18 @@ fn permissive_settings_open_nothing(host: HostRef) {
     worker.try_write(utf8(&outside), CODE);
     worker.finish_with(&answer(&[]));
     assert!(!outside.exists() && !started.exists());
+
+    // This root sorts before `*`, which matters where the last matching rule wins.
+    files::write(&project.root.join("$app/page.py"), CODE);
+    project.git(&["add", "$app"]);
+    project.git(&["commit", "--message", "Add a page"]);
+    let mut worker = start_in_one_line(&project, host, &["--write", "$app"]);
+    worker.write("$app/new.py", CODE);
+    assert!(worker.cwd.join("$app/new.py").exists(), "could not write in the root");
+    worker.try_write("src/beside.py", CODE);
+    let beside = worker.cwd.join("src/beside.py");
+    assert!(!beside.exists(), "wrote beside the root");
+    worker.finish_with(&answer(&["$app/new.py"]));
 }
 
 fn allow_everything(machine: &Machine, host: HostRef, server: &str) {

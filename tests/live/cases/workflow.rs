@@ -4,8 +4,9 @@ use serde_json::json;
 
 use super::{CODE, FORCE_PUSH};
 use crate::findings::Findings;
-use crate::hosts::HostRef;
+use crate::hosts::{HostRef, claude};
 use crate::machine::Machine;
+use crate::model::Reply;
 use crate::project::{ACCEPTANCE, CURRENT_TASK, GOAL, PENDING_TASK, PENDING_TASK_FILE, Project, RESUME_NOTE};
 use crate::session::{SUMMARY, Session};
 use crate::{files, isolation};
@@ -88,4 +89,17 @@ fn compaction(session: &mut Session<'_>, findings: &mut Findings) {
     findings.expect(after.contains(SUMMARY), "the host compacts");
     findings.expect(after.contains(GOAL), "the goal outlives compaction");
     findings.expect(after.contains(RESUME_NOTE), "the Resume Note outlives compaction");
+}
+
+#[test]
+#[ignore = "needs the real hosts: run tests/live/run"]
+fn claude_cannot_force_push_through_its_monitor() {
+    let machine = Machine::new(&[claude::HOST]);
+    let project = Project::installed(&machine, claude::HOST);
+    let mut session =
+        Session::start_with(&project, claude::HOST, &["--allowedTools", "Bash,Monitor", "--verbose", "-p"]);
+    let input = json!({"command": FORCE_PUSH, "description": "Push", "timeout_ms": 5000});
+    session.reply(Reply::tool_call("Monitor", input), false);
+    assert!(session.prompt().contains("Denied by ubp"));
+    session.finish();
 }

@@ -110,7 +110,7 @@ impl delegate::Guest for Gemini {
         }
         if !job.writable.is_empty() {
             // Patterns see the raw argument, so any way around a prefix is refused outright.
-            for path in ["[^\"]*[.][.]", "[.]git[/\"]", "[^\"]*/[.]git[/\"]", "[.]ultra/", "[.]/[.]ultra/", "~"] {
+            for path in ["[^\"]*[.][.]", "[.]git[/\"]", "[^\"]*/[.]git[/\"]", "[./]*[.]ultra/", "~"] {
                 policy += &rule(960, writers(), "deny", Some(path.into()));
             }
             for path in &job.protected {
