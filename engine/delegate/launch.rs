@@ -201,7 +201,7 @@ impl<'a> Launcher<'a> {
             ensure!(!is_protected(&relative), "the root `{root}` is in .ultra or .git, which a worker never writes");
             // Hosts take bounds as patterns, in which these would mean something else.
             ensure!(
-                !relative.contains(|letter: char| "*?[]{}(),!\\\"".contains(letter) || letter.is_control()),
+                !relative.contains(|letter: char| "*?[]{}(),!#\\\"".contains(letter) || letter.is_control()),
                 "the root `{root}` has a character that hosts read as a pattern; name its parent"
             );
             roots.insert(if relative.is_empty() { ".".into() } else { relative });

@@ -12,6 +12,7 @@ mod entries;
 mod owned;
 mod plan;
 pub mod receipt;
+mod selection;
 mod site;
 mod state_lock;
 mod takeover;
@@ -19,7 +20,8 @@ mod toml_entries;
 mod transaction;
 
 pub use changes::Action;
-pub use site::{Selection, Site};
+pub use selection::Selection;
+pub use site::Site;
 
 use crate::adapter::{Adapter, Sandbox};
 use crate::support::environment::{Environment, State};

@@ -1,0 +1,141 @@
+//! Which installs a command means.
+
+use super::receipt;
+use super::site::{CONFINED_STATE, Site};
+use crate::adapter::layout::Scope;
+use crate::adapter::{Adapter, catalog};
+use crate::support::disk;
+use crate::support::environment::{Environment, State};
+use anyhow::{Context, Result, ensure};
+use std::path::{Path, PathBuf};
+
+/// The command line's choice of hosts and place.
+#[derive(Default)]
+pub struct Selection {
+    pub hosts: Vec<String>,
+    pub all: bool,
+    pub scope: Option<Scope>,
+    pub config_dir: Option<PathBuf>,
+}
+
+impl Selection {
+    /// The sites to install: the named hosts, else those on `PATH`. Nothing is touched if any is refused.
+    pub fn to_install(&self, environment: &Environment) -> Result<Vec<Site>> {
+        let mut hosts = self.named(environment);
+        if hosts.is_empty() {
+            hosts = catalog::ids(&environment.state);
+            let known = hosts.join(", ");
+            let manifest = |id: &String| Adapter::find(&environment.state, id)?.manifest();
+            hosts.retain(|id| {
+                manifest(id).is_ok_and(|manifest| environment.find_program(&manifest.executable).is_some())
+            });
+            ensure!(!hosts.is_empty(), "no host is on PATH; name one with --host ({known})");
+        }
+        let sites = hosts.iter().map(|id| self.site(id, hosts.len(), environment)).collect::<Result<Vec<_>>>()?;
+        for site in &sites {
+            let (_, manifest) = site.adapter()?;
+            let (scope, other) = (site.scope.name(), &manifest.scopes[0]);
+            ensure!(
+                manifest.supports(site.scope),
+                "{} has no {scope} scope; run `ubp install --host {} --{other}` for it",
+                manifest.name,
+                site.host
+            );
+            let is_home =
+                site.scope == Scope::Local && disk::resolve(site.anchor()) == disk::resolve(&environment.home);
+            ensure!(!is_home, "the home directory is not a project; use --global, or run this in a project");
+        }
+        Ok(sites)
+    }
+
+    /// The installs that exist, then a site for each named host that has none. Without a scope that
+    /// means global ones and this project's, and with `everywhere` those of other projects too.
+    pub fn existing(&self, everywhere: bool, environment: &Environment) -> Result<Vec<Site>> {
+        let named = self.named(environment);
+        let mut sites = self.recorded(&named, environment)?;
+        if self.config_dir.is_none() {
+            for id in catalog::ids(&environment.state) {
+                let adapter = Adapter::find(&environment.state, &id)?;
+                let clone = Site::new(adapter, Scope::Local, &environment.directory, environment).ok();
+                sites.extend(clone.filter(|site| site.is_committed() && !site.receipt_path().exists()));
+            }
+            sites.retain(|site| self.reaches(site, everywhere, environment));
+        }
+        sites.retain(|site| self.all || named.is_empty() || named.contains(&site.host));
+        for id in &named {
+            if !sites.iter().any(|site| site.host == *id) {
+                sites.push(self.site(id, named.len(), environment)?);
+            }
+        }
+        Ok(sites)
+    }
+
+    /// The sites that have a receipt.
+    fn recorded(&self, named: &[String], environment: &Environment) -> Result<Vec<Site>> {
+        let mut sites = vec![];
+        for state in self.states(environment) {
+            for path in receipt::paths(&state) {
+                match receipt::read(&path) {
+                    Ok(receipt) => sites.extend(receipt.map(|receipt| Site::recorded(receipt, &state, environment))),
+                    // The site that the file is named for meets the same error by itself, without stopping the others.
+                    Err(error) => {
+                        let host = disk::file_name(&path).rsplitn(3, '-').last().unwrap_or_default();
+                        let here = self.site_with_receipt(&path, host, environment);
+                        if here.is_none() && (named.is_empty() || named.iter().any(|id| id == host)) {
+                            return Err(error);
+                        }
+                        sites.extend(here);
+                    }
+                }
+            }
+        }
+        Ok(sites)
+    }
+
+    fn site_with_receipt(&self, path: &Path, host: &str, environment: &Environment) -> Option<Site> {
+        let in_scope =
+            |scope| Selection { scope: Some(scope), config_dir: self.config_dir.clone(), ..Selection::default() };
+        let sites = [Scope::Global, Scope::Local].map(|scope| in_scope(scope).site(host, 1, environment));
+        sites.into_iter().flatten().find(|site| site.receipt_path() == path)
+    }
+
+    fn reaches(&self, site: &Site, everywhere: bool, environment: &Environment) -> bool {
+        match site.scope {
+            _ if self.scope.is_some_and(|scope| scope != site.scope) => false,
+            Scope::Local if everywhere && self.scope.is_none() => site.anchor().is_dir(),
+            Scope::Local if self.scope.is_none() => environment.directory.starts_with(site.anchor()),
+            Scope::Local => environment.directory == site.anchor(),
+            Scope::Global if !self.all && self.hosts.is_empty() => true,
+            // A named host means the one that this environment would start.
+            Scope::Global => self.site(&site.host, 1, environment).map_or(true, |here| here.anchor() == site.anchor()),
+        }
+    }
+
+    pub fn states(&self, environment: &Environment) -> Vec<State> {
+        let Some(directory) = self.config_dir.as_ref().map(|directory| environment.absolute(directory)) else {
+            return vec![environment.state.clone()];
+        };
+        [directory.clone()]
+            .into_iter()
+            .chain(disk::entries(&directory))
+            .map(|root| State(root.join(CONFINED_STATE)))
+            .collect()
+    }
+
+    fn named(&self, environment: &Environment) -> Vec<String> {
+        let mut hosts = if self.all { catalog::ids(&environment.state) } else { self.hosts.clone() };
+        let mut seen = std::collections::HashSet::new();
+        hosts.retain(|id| seen.insert(id.clone()));
+        hosts
+    }
+
+    fn site(&self, id: &str, host_count: usize, environment: &Environment) -> Result<Site> {
+        let adapter = Adapter::find(&environment.state, id)?;
+        match self.config_dir.as_ref().map(|directory| environment.absolute(directory)) {
+            Some(directory) if host_count > 1 => Site::confined(adapter, &directory.join(id)),
+            Some(directory) => Site::confined(adapter, &directory),
+            None => Site::new(adapter, self.scope.unwrap_or(Scope::Global), &environment.directory, environment),
+        }
+        .with_context(|| format!("cannot use the host `{id}`"))
+    }
+}
