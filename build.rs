@@ -1,8 +1,10 @@
-//! Two things that keep hooks fast: the built-in adapters' digests, and a binary that starts without a loader.
+//! What keeps hooks fast: the built-in adapters' digests, and a binary that starts without a loader and touches few pages.
 
 use sha2::{Digest, Sha256};
 use std::path::{Path, PathBuf};
 use std::{env, error::Error, fs, process::Command};
+
+const LAYOUT: &str = "engine/hook/layout.ld";
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=assets");
@@ -11,6 +13,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     list_adapters(&out)?;
     if can_link_statically() {
         link_statically(&out)?;
+        gather_hook_code()?;
     }
     Ok(())
 }
@@ -54,6 +57,16 @@ fn link_statically(out: &Path) -> std::io::Result<()> {
     }
     for argument in [&format!("-L{}", out.display()), "-static", "-no-pie"] {
         println!("cargo::rustc-link-arg-bins={argument}");
+    }
+    Ok(())
+}
+
+/// Scattered through the binary, a hook's functions would cost a third more time and twice the memory.
+/// A linker that the user chose may not read the script.
+fn gather_hook_code() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed={LAYOUT}");
+    if env::var("CARGO_CFG_TARGET_ARCH")? == "x86_64" && !env::var("CARGO_ENCODED_RUSTFLAGS")?.contains("link") {
+        println!("cargo::rustc-link-arg-bins=-T{}", std::path::absolute(LAYOUT)?.display());
     }
     Ok(())
 }

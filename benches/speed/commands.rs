@@ -4,16 +4,30 @@ use crate::hooks::{git_status, payload};
 use crate::race::{contender, race};
 use crate::scene::Scene;
 use serde_json::json;
+use std::process::Command;
 
 pub fn large_repository() {
     let (ordinary, large, huge) = (Scene::new(10, 200), Scene::new(1000, 100_000), Scene::new(10_000, 200));
     let scenes = [("10 tasks", &ordinary), ("1,000 tasks, 100,000 files", &large), ("10,000 tasks", &huge)];
-    for (title, is_first) in [("After an edit", false), ("After the first edit of a file", true)] {
-        let edit = |scene: &Scene, round| {
-            let path = format!("src/new{}.py", if is_first { round } else { 0 });
-            scene.hook("claude", &payload(scene, "claude", "PostToolUse", "Write", &path, 0))
-        };
-        race(title, 60, &scenes.map(|(name, scene)| contender(name, move |round| edit(scene, round))));
+    let edit = |scene: &Scene, path: &str, session| {
+        scene.hook("claude", &payload(scene, "claude", "PostToolUse", "Write", path, session))
+    };
+    type Case<'a> = &'a dyn Fn(&Scene, usize) -> Command;
+    let cases: [(&str, Case); 4] = [
+        ("After an edit", &|scene, _| edit(scene, "src/new.py", 0)),
+        ("After the first edit of a file", &|scene, round| edit(scene, &format!("src/new{round}.py"), 0)),
+        ("The same, if another task owns the file", &|scene, round| {
+            edit(scene, "src/new.py", round + 1).output().unwrap();
+            edit(scene, "src/part0/file1.py", round + 1)
+        }),
+        ("The same, right after the ledger changed", &|scene, round| {
+            let ledger = scene.project.join(".ultra/tasks.json");
+            std::fs::write(&ledger, std::fs::read(&ledger).unwrap()).unwrap();
+            edit(scene, &format!("src/later{round}.py"), 0)
+        }),
+    ];
+    for (title, case) in cases {
+        race(title, 60, &scenes.map(|(name, scene)| contender(name, move |round| case(scene, round))));
     }
     race(
         "100,000 files",

@@ -8,7 +8,7 @@ use std::path::Path;
 const HOSTS: [&str; 5] = ["claude", "codex", "grok", "kimi", "opencode"];
 const CODE: &str =
     "def total(visits):\n    count = 0\n    for visit in visits:\n        count += visit.weight\n    return count\n";
-const EVERYDAY: &str = "npm test -- --watch=false 2>&1 | tail -50";
+pub const EVERYDAY: &str = "npm test -- --watch=false 2>&1 | tail -50";
 
 /// What `host` sends for an event that is given by its most common name. `subject` is a command or a path.
 pub fn payload(scene: &Scene, host: &str, event: &str, tool: &str, subject: &str, session: usize) -> Value {

@@ -3,6 +3,7 @@
 mod commands;
 mod hooks;
 mod installs;
+mod layout;
 mod race;
 mod scene;
 
@@ -10,6 +11,9 @@ use std::path::PathBuf;
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    if wanted == ["layout"] {
+        return layout::write();
+    }
     let peers = std::env::var_os("UBP_PEERS").map(PathBuf::from);
     let groups: [(&str, &dyn Fn()); 6] = [
         ("hooks", &hooks::events),

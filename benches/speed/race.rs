@@ -14,6 +14,7 @@ pub fn contender<'a>(name: impl Into<String>, command: impl Fn(usize) -> Command
 
 /// Prints each contender's median, p95 and ratio to the first.
 pub fn race(title: &str, rounds: usize, contenders: &[Contender]) {
+    forget_cached(env!("CARGO_BIN_EXE_ubp"));
     let mut times = vec![vec![]; contenders.len()];
     for round in 0..WARM_UP + rounds {
         for ((name, make), times) in contenders.iter().zip(&mut times) {
@@ -34,4 +35,12 @@ pub fn race(title: &str, rounds: usize, contenders: &[Contender]) {
         let (median, p95) = (times[rounds / 2], times[rounds * 95 / 100]);
         println!("  {name:54} {median:9.2} {p95:10.2} {:8.2}", median / *baseline.get_or_insert(median));
     }
+}
+
+/// Has the warm-up read `program` from the disk, as after a restart. A file that was only just
+/// written may lie in memory in large pieces, which are quicker to map than users will find.
+fn forget_cached(program: &str) {
+    let file = std::fs::File::open(program).unwrap();
+    file.sync_all().unwrap();
+    rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed).unwrap();
 }

@@ -82,7 +82,6 @@ pub fn at_stop(turn: &Turn, session: &mut Session, is_repeated: bool) -> Result<
         git.status().unwrap_or_default().into_keys().filter_map(|path| Some(path.strip_prefix(&git.prefix)?.to_owned()))
     });
     let task = session.task.as_ref().filter(|task| task.status == Status::InProgress);
-    let progress = task.map(|task| Progress::read(project, &task.id));
     let candidates: std::collections::BTreeSet<String> = dirty.chain(session.edited.iter().cloned()).collect();
     let changed_since = |since: f64| {
         let modified = |path: &&String| {
@@ -104,7 +103,7 @@ pub fn at_stop(turn: &Turn, session: &mut Session, is_repeated: bool) -> Result<
     if files.is_empty() {
         return Ok(None);
     }
-    let detail = match (&progress, &git) {
+    let detail = match (task.map(|task| Progress::read(project, &task.id)), &git) {
         (Some(progress), _) => format!(
             "{} advisories; {} of 6 dimensions observed",
             progress.advisories.len(),

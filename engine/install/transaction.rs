@@ -171,6 +171,7 @@ fn exchange(staged: &Path, target: &Path) -> io::Result<()> {
 }
 
 /// The file system that `path` is or would be on.
+#[cfg_attr(not(unix), expect(unused_variables))]
 fn device(path: &Path) -> Option<u64> {
     #[cfg(unix)]
     return path

@@ -1,5 +1,8 @@
 //! Child processes that can be ended with everything they started.
 
+// Other systems lack some of these means, which leaves their inputs unused.
+#![cfg_attr(not(target_os = "linux"), allow(unused_variables, dead_code))]
+
 use std::io;
 use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};

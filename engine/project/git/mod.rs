@@ -67,7 +67,8 @@ impl Git {
     }
 
     pub fn head(&self) -> Option<ObjectId> {
-        Some(self.repository.head_id().ok()?.detach())
+        // `head_id` would read the commit as well, in case it is a tag.
+        Some(self.repository.head().ok()?.id()?.detach())
     }
 
     pub fn require_head(&self) -> Result<ObjectId> {
@@ -85,8 +86,14 @@ impl Git {
 
     /// HEAD and its first parents.
     fn history(&self) -> impl Iterator<Item = gix::Commit<'_>> {
-        let parent = |commit: &gix::Commit| self.repository.find_commit(commit.parent_ids().next()?).ok();
-        std::iter::successors(self.repository.head_commit().ok(), parent).take(HISTORY_LIMIT)
+        // Unlike `successors`, this reads no commit before it is asked for.
+        let mut next = self.head();
+        let commits = std::iter::from_fn(move || {
+            let commit = self.repository.find_commit(next?).ok()?;
+            next = commit.parent_ids().next().map(gix::Id::detach);
+            Some(commit)
+        });
+        commits.take(HISTORY_LIMIT)
     }
 
     pub fn recent_commits(&self, count: usize) -> Vec<Commit> {
@@ -122,12 +129,14 @@ impl Git {
         base
     }
 
-    fn tree(&self, revision: ObjectId) -> Result<gix::Tree<'_>> {
-        Ok(self.repository.find_object(revision)?.peel_to_tree()?)
+    /// `revision` is a commit or the empty tree.
+    fn tree_id(&self, revision: ObjectId) -> Result<ObjectId> {
+        Ok(if revision.is_empty_tree() { revision } else { self.repository.find_commit(revision)?.tree_id()?.detach() })
     }
 
     fn entry(&self, revision: ObjectId, path: &str) -> Option<ObjectId> {
-        Some(self.tree(revision).ok()?.lookup_entry_by_path(path).ok()??.object_id())
+        let tree = self.repository.find_tree(self.tree_id(revision).ok()?).ok()?;
+        Some(tree.lookup_entry_by_path(path).ok()??.object_id())
     }
 
     pub fn blob(&self, revision: ObjectId, path: &str) -> Option<Vec<u8>> {

@@ -46,8 +46,8 @@ impl Git {
     /// What differs from `base`, or from HEAD. A rename counts as both of its paths.
     pub fn differences(&self, base: Option<ObjectId>, extent: Extent) -> Result<Differences> {
         let index = self.repository.index_or_empty()?;
-        let tree = match base {
-            Some(base) => self.tree(base)?.id,
+        let tree = match base.or_else(|| self.head()) {
+            Some(base) => self.tree_id(base)?,
             None => self.repository.head_tree_id_or_empty()?.detach(),
         };
         // As Git does, trust the index's own record of the tree that it would commit.
