@@ -88,7 +88,7 @@ pub fn after(turn: &Turn, edits: &[FileEdit], session: &mut Session) -> Result<(
             }
         }
         if session.edited.insert(path.clone()) && session.has_other_tasks {
-            session.owed.extend(owners::note(turn, path, task.as_ref().map(|task| &*task.id)));
+            session.owed.extend(owners::note(turn, path, task.as_ref().map(|task| &*task.id), session.edited.len()));
         }
     }
     session.owed.extend(remark(&lines));

@@ -1,7 +1,8 @@
 //! Which other tasks a file belongs to.
 //!
 //! Reading the ledger and every context on each first edit would grow with the project, so what they say is indexed
-//! in user state. The index starts with a stamp of the ledger, and has a line for each task.
+//! in user state. The index starts with a stamp of the ledger and the number of unfinished tasks, and has a line for
+//! each task.
 
 use super::Turn;
 use crate::project::context::TaskContext;
@@ -15,6 +16,9 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
 
 const SHOWN: usize = 3;
+/// Only a context's own stamp shows that it was written in place, with no hook to see it. One call looks at this many,
+/// and with more unfinished tasks they take turns.
+const STAMPS_PER_CALL: usize = 128;
 /// In place of the context's stamp, for a task whose files no longer change.
 const FINISHED: &str = "-";
 
@@ -24,28 +28,28 @@ struct Row<'a> {
     context: &'a str,
     /// Separated by NULs.
     files: &'a str,
+    id: &'a str,
     /// A stamp of all that `files` was read from.
     sources: &'a str,
-    id: &'a str,
     label: &'a str,
 }
 
 impl Row<'_> {
     fn parse(line: &str) -> Option<Row<'_>> {
-        let mut fields = line.split('\t');
-        let [context_stamp, context, files, sources, id, label] = std::array::from_fn(|_| fields.next());
+        let mut fields = line.splitn(6, '\t');
+        let mut next = || fields.next();
         Some(Row {
-            context_stamp: context_stamp?,
-            context: context?,
-            files: files?,
-            sources: sources?,
-            id: id?,
-            label: label?.trim_end(),
+            context_stamp: next()?,
+            context: next()?,
+            files: next()?,
+            id: next()?,
+            sources: next()?,
+            label: next()?.trim_end(),
         })
     }
 
     fn line(&self) -> String {
-        [self.context_stamp, self.context, self.files, self.sources, self.id, self.label].map(field).join("\t") + "\n"
+        [self.context_stamp, self.context, self.files, self.id, self.sources, self.label].map(field).join("\t") + "\n"
     }
 
     fn describe(&self, project: &Project) -> String {
@@ -60,13 +64,13 @@ fn field(text: &str) -> String {
     text.replace(['\t', '\n'], " ")
 }
 
-/// A note naming the tasks other than `current` that own `file`.
-pub fn note(turn: &Turn, file: &str, current: Option<&str>) -> Option<String> {
+/// A note naming the tasks other than `current` that own `file`. `call` counts up through a session.
+pub fn note(turn: &Turn, file: &str, current: Option<&str>, call: usize) -> Option<String> {
     let (project, path, current) = (&turn.project, index_path(turn), current.map(field));
     let owns = |row: &Row| {
         Some(row.id) != current.as_deref() && row.files.split_terminator('\0').any(|listed| trace::covers(listed, file))
     };
-    let lines = File::open(&path).ok().and_then(|index| search(project, index, owns)).unwrap_or_else(|| {
+    let lines = File::open(&path).ok().and_then(|index| search(project, index, call, owns)).unwrap_or_else(|| {
         let index = build(project, &disk::read_text(&path).ok().flatten().unwrap_or_default());
         // Without a writable state, the next call builds it again.
         let _ = disk::write_atomic(&path, index.as_bytes());
@@ -88,34 +92,40 @@ fn index_path(turn: &Turn) -> PathBuf {
         .join(format!("owners-{:016x}", text::fingerprint(&turn.project.root)))
 }
 
-fn heading(project: &Project) -> String {
-    let stamps = [ledger::PATH, ".ultra/contexts", ".ultra/changes/active"].map(|path| project.stamp(path));
-    format!("{}\n", text::fingerprint(stamps))
+fn ledger_stamp(project: &Project) -> String {
+    text::fingerprint([ledger::PATH, ".ultra/contexts", ".ultra/changes/active"].map(|path| project.stamp(path)))
+        .to_string()
 }
 
 /// The lines of the wanted rows; none if the index is out of date.
-fn search(project: &Project, index: File, is_wanted: impl Fn(&Row) -> bool) -> Option<Vec<String>> {
-    let (mut index, mut line) = (BufReader::with_capacity(1 << 15, index.take(disk::FILE_LIMIT)), String::new());
-    index.read_line(&mut line).ok().filter(|_| line == heading(project))?;
+fn search(project: &Project, index: File, call: usize, is_wanted: impl Fn(&Row) -> bool) -> Option<Vec<String>> {
+    let (mut index, mut line) = (BufReader::with_capacity(1 << 14, index.take(disk::FILE_LIMIT)), String::new());
+    index.read_line(&mut line).ok()?;
+    let (_, unfinished) = line.trim_end().split_once(' ').filter(|(stamp, _)| *stamp == ledger_stamp(project))?;
+    let turns = unfinished.parse::<usize>().ok()?.div_ceil(STAMPS_PER_CALL).max(1);
     let (mut stamp, mut wanted) = (project.stamper(), vec![]);
-    loop {
+    for position in call.. {
         line.clear();
         if index.read_line(&mut line).ok()? == 0 {
-            return Some(wanted);
+            break;
         }
         let row = Row::parse(&line)?;
-        if row.context_stamp != FINISHED && row.context_stamp.parse() != Ok(stamp(row.context)) {
+        let is_wanted = is_wanted(&row);
+        let is_due = row.context_stamp != FINISHED && (is_wanted || position.is_multiple_of(turns));
+        if is_due && row.context_stamp.parse() != Ok(stamp(row.context)) {
             return None;
         }
-        wanted.extend(is_wanted(&row).then(|| line.clone()));
+        wanted.extend(is_wanted.then(|| line.clone()));
     }
+    Some(wanted)
 }
 
 /// A current index, which reads only the files that changed since the `earlier` one.
 fn build(project: &Project, earlier: &str) -> String {
     let known: HashMap<&str, &str> =
         earlier.lines().filter_map(Row::parse).map(|row| (row.sources, row.files)).collect();
-    let (mut index, active) = (heading(project), intent::active_ids(project));
+    let (ledger_stamp, active) = (ledger_stamp(project), intent::active_ids(project));
+    let (mut rows, mut unfinished) = (String::new(), 0);
     let (mut stamp_context, mut stamp_progress) = (project.stamper(), project.stamper());
     // What is wrong with the ledger is reported with the briefing.
     for task in &Ledger::read(project).unwrap_or_default().tasks {
@@ -138,7 +148,8 @@ fn build(project: &Project, earlier: &str) -> String {
             id: &task.id,
             label: &format!("({}): {}", task.status.name(), text::clip(&task.title, 60)),
         };
-        index += &row.line();
+        rows += &row.line();
+        unfinished += usize::from(!is_finished);
     }
-    index
+    format!("{ledger_stamp} {unfinished}\n{rows}")
 }

@@ -28,13 +28,14 @@ pub fn migrate(project: &Project, dry_run: bool) -> Result<Vec<String>> {
     );
     ensure!(!project.exists(&format!("{ORIGINALS}/tasks")), "{ORIGINALS}/tasks already exists; move it away");
 
-    let (mut rows, mut files) = (old.rows().to_vec(), vec![]);
+    let old_document = json::parse(&old.text)?;
+    let (mut rows, mut files) = (ledger::rows(&old_document).to_vec(), vec![]);
     for task in &old.tasks {
         let path = format!(".ultra/contexts/task-{}.md", progress::file_stem(&task.id));
         files.push((path.clone(), context(project, task, &rows[task.row])?));
         convert_row(&mut rows[task.row], task, &path);
     }
-    let mut document = Value::Object(old.document.as_object().cloned().unwrap_or_default());
+    let mut document = Value::Object(old_document.as_object().cloned().unwrap_or_default());
     document["tasks"] = rows.into();
     files.push((
         format!("{}/intent.md", intent::directory("active", CHANGE)),

@@ -33,7 +33,7 @@ pub fn add(project: &Project, new: &NewTask) -> Result<String> {
         "the task id `{}` is taken; ids are unique across all Changes",
         new.id
     );
-    if ledger.document.is_null() {
+    if ledger.rows_path.is_none() {
         ledger = Ledger::parse(format!("{}{}", ledger.text, init::template("tasks.json")))?;
     }
     let (path, title) = (format!(".ultra/contexts/task-{}.md", new.id), text::one_line(&new.title));
@@ -58,7 +58,10 @@ pub fn add(project: &Project, new: &NewTask) -> Result<String> {
         "id": new.id, "title": title, "type": new.kind, "priority": new.priority, "complexity": new.complexity,
         "status": Status::Pending, "dependencies": new.dependencies, "context_file": path, "trace_to": new.trace_to, "change_id": change,
     });
-    project.write(ledger::PATH, json_edit::insert(&ledger.text, &ledger.rows_path(), None, &row)?)?;
+    project.write(
+        ledger::PATH,
+        json_edit::insert(&ledger.text, ledger.rows_path.as_deref().unwrap_or_default(), None, &row)?,
+    )?;
     Ok(path)
 }
 
@@ -140,7 +143,7 @@ fn set_status(
         context.replace_range(range, status.name());
     }
     let context = also(Document::new(context));
-    let row = [ledger.rows_path(), vec![Step::Index(task.row)]].concat();
+    let row = [ledger.rows_path.clone().unwrap_or_default(), vec![Step::Index(task.row)]].concat();
     let mut edited = json_edit::set(&ledger.text, &row, "status", &json!(status))?;
     if status == Status::InProgress && task.status != status && !ledger.is_v2() {
         edited = json_edit::set(&edited, &row, "started_at", &json!(text::now()))?;

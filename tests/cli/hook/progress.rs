@@ -160,6 +160,32 @@ fn ownership_follows_an_edit_that_no_hook_saw() {
 }
 
 #[test]
+fn among_hundreds_of_tasks_an_unseen_edit_is_noticed_in_its_turn() {
+    let world = project();
+    let mut ledger = world.read_json(LEDGER);
+    for number in 2..=300 {
+        let context = format!(".ultra/contexts/task-t{number}.md");
+        world.write(&context, format!("**Target Files**: `src/{number}.py`\n"));
+        let task = json!({"id": format!("t{number}"), "status": "pending", "context_file": context, "change_id": "c1"});
+        ledger["tasks"].as_array_mut().unwrap().push(task);
+    }
+    world.write(LEDGER, ledger.to_string());
+    let conversation = Conversation::begun(&world, "claude");
+    has(&conversation.edit("src/300.py", "", "a = 1\n"), &["t300"]);
+    for number in 200..203 {
+        world.replace(format!(".ultra/contexts/task-t{number}.md"), "src/", "lib/");
+        assert_eq!(conversation.edit(&format!("src/{number}.py"), "", "a = 1\n"), "", "no note is ever out of date");
+    }
+    for number in 100..103 {
+        world.replace(format!(".ultra/contexts/task-t{number}.md"), "src/", "lib/");
+        for turn in 0..2 {
+            conversation.edit(&format!("other/{number}-{turn}.py"), "", "a = 1\n");
+        }
+        has(&conversation.edit(&format!("lib/{number}.py"), "", "a = 1\n"), &[&format!("t{number}")]);
+    }
+}
+
+#[test]
 fn trace_goes_from_any_of_file_task_and_spec_to_the_others() {
     let world = project();
     add_second_task(&world, "pending");
