@@ -8,6 +8,9 @@ permissions:
   contents: read
 
 jobs:
+  check:
+    uses: ./.github/workflows/ci.yml
+
   build:
     strategy:
       matrix:
@@ -26,6 +29,7 @@ jobs:
       - name: Try it in a scratch home
         run: |
           scratch=$(mktemp -d)
+          test "$(env -i HOME="$scratch" target/release/ubp --version)" = "ubp ${GITHUB_REF_NAME#v}"
           env -i HOME="$scratch" target/release/ubp install --host claude
           env -i HOME="$scratch" target/release/ubp doctor
       - uses: actions/upload-artifact@v4
@@ -34,7 +38,7 @@ jobs:
           path: dist/
 
   publish:
-    needs: build
+    needs: [check, build]
     runs-on: ubuntu-latest
     permissions:
       contents: write

@@ -1,6 +1,6 @@
 //! How hooks and commands grow with the project.
 
-use crate::hooks::{git_status, payload};
+use crate::hooks::{git_status, payload, peak_memory};
 use crate::race::{contender, race};
 use crate::scene::Scene;
 use serde_json::json;
@@ -29,6 +29,7 @@ pub fn large_repository() {
     for (title, case) in cases {
         race(title, 60, &scenes.map(|(name, scene)| contender(name, move |round| case(scene, round))));
     }
+    scenes[1..].iter().for_each(|(name, scene)| peak_memory(name, scene));
     race(
         "100,000 files",
         10,

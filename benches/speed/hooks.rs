@@ -70,13 +70,19 @@ pub fn events() {
         );
         std::fs::remove_dir_all(ordinary.project.join(".ultra/progress")).unwrap();
     }
-    let mut measured = ordinary.program("/usr/bin/time");
-    measured.args(["-f", "%M", env!("CARGO_BIN_EXE_ubp"), "hook", "--host", "claude"]);
-    match ordinary.fed(measured, &payload(&ordinary, "claude", "Stop", "", "", 0)).output() {
-        Ok(output) => {
-            println!("\nPeak memory of the stop hook: {} KiB", String::from_utf8_lossy(&output.stderr).trim())
+    peak_memory("10 tasks", &ordinary);
+}
+
+/// Of a new session's hooks, in turn.
+pub fn peak_memory(name: &str, scene: &Scene) {
+    println!("\nPeak memory in KiB: {name}");
+    for (event, tool) in [("SessionStart", ""), ("PreToolUse", "Bash"), ("PostToolUse", "Write"), ("Stop", "")] {
+        let mut measured = scene.program("/usr/bin/time");
+        measured.args(["-f", "%M", env!("CARGO_BIN_EXE_ubp"), "hook", "--host", "claude"]);
+        match scene.fed(measured, &payload(scene, "claude", event, tool, "src/part0/file1.py", usize::MAX)).output() {
+            Ok(output) => println!("  {event:54} {:>9}", String::from_utf8_lossy(&output.stderr).trim()),
+            Err(_) => println!("  {event} was not measured: GNU time is missing"),
         }
-        Err(_) => println!("\nPeak memory was not measured: GNU time is missing"),
     }
 }
 

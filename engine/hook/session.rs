@@ -82,7 +82,10 @@ impl Session {
         self.owed.drain(..self.owed.len().saturating_sub(OWED_LIMIT));
         let (Some((mut file, before)), Ok(after)) = (self.store.take(), serde_json::to_vec(&self)) else { return };
         if after != before {
-            let _ = file.rewind().and_then(|()| file.write_all(&after)).and_then(|()| file.set_len(after.len() as u64));
+            let _ = file.rewind().and_then(|()| file.write_all(&after));
+        }
+        if after.len() < before.len() {
+            let _ = file.set_len(after.len() as u64);
         }
     }
 
@@ -126,20 +129,17 @@ impl Session {
 
 fn locked(path: &Path) -> Option<(File, Vec<u8>)> {
     let mut options = File::options();
-    options.read(true).write(true);
+    options.read(true).write(true).create(true);
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let file = options.open(path).or_else(|_| {
-        let directory = path.parent().unwrap_or(path);
-        std::fs::create_dir_all(directory)?;
-        // One new session in sixteen clears out the old ones.
-        if disk::file_name(path).starts_with('0') {
-            disk::remove_older(directory, LIFETIME);
-        }
-        options.create(true).open(path)
-    });
-    let file = file.ok()?;
+    let directory = path.parent()?;
+    let file =
+        options.open(path).or_else(|_| std::fs::create_dir_all(directory).and_then(|()| options.open(path))).ok()?;
     disk::lock(&file).ok()?;
     let bytes = disk::read_bounded(&file, 4096, disk::FILE_LIMIT).ok()?;
+    // One new session in sixteen clears out the old ones.
+    if bytes.is_empty() && disk::file_name(path).starts_with('0') {
+        disk::remove_older(directory, LIFETIME);
+    }
     Some((file, bytes))
 }
