@@ -3,7 +3,7 @@
 use super::pattern::fits;
 use super::{Finding, Scene};
 use crate::guard::Class;
-use crate::guard::shell::{Call, Word};
+use crate::guard::shell::{Call, Word, is_name_letter};
 use crate::project::git::top_above;
 use crate::support::disk;
 use std::collections::BTreeSet;
@@ -72,7 +72,7 @@ pub fn judge(call: &Call, scene: &Scene, unset: &BTreeSet<String>) -> Option<Fin
 fn emptied(target: &Word, unset: &BTreeSet<String>) -> Option<Word> {
     let (start, rest) = target.text.split_once('$').filter(|_| target.is_open)?;
     let after_name = |part| {
-        let after = str::trim_start_matches(part, |letter: char| letter.is_alphanumeric() || letter == '_');
+        let after = str::trim_start_matches(part, is_name_letter);
         unset.contains(part.strip_suffix(after)?).then_some(after)
     };
     Some(Word::known(start.to_owned() + &rest.split('$').map(after_name).collect::<Option<String>>()?))
@@ -128,7 +128,8 @@ fn find_targets(call: &Call) -> Vec<Word> {
         call.arguments.iter().take_while(|word| !word.text.starts_with(['-', '(', '!'])).cloned().collect();
     starts.extend(starts.is_empty().then(|| Word::known(".")));
     let is_negated = |index: usize| index > 0 && fits("!|-not", words[index - 1]);
-    let tests: Vec<usize> = (0..words.len())
+    // A test after `-delete` comes too late.
+    let tests: Vec<usize> = (0..words.iter().position(|word| *word == "-delete").unwrap_or(words.len()))
         .filter(|&index| {
             fits(NARROWING, words[index]) && !is_negated(index) || words[index..].starts_with(&["-type", "l"])
         })

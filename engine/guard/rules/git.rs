@@ -192,7 +192,9 @@ impl Repository {
                 self.branch = Some((*name).into())
             }
             ("rebase", [_, name]) if !call.has("--onto") => self.branch = Some((*name).into()),
-            ("stash", ["pop" | "apply", ..]) => (self.saved, self.is_stash_applied) = (Saved::Restored, true),
+            ("stash", [verb @ ("pop" | "apply"), ..]) => {
+                (self.saved, self.is_stash_applied) = (Saved::Restored, *verb == "apply")
+            }
             ("stash", _) if stashes_everything(call, &operands) => {
                 self.saved =
                     if call.has("-u|-a|--include-untracked|--all") { Saved::Everything } else { Saved::Tracked };

@@ -2,7 +2,7 @@
 
 use super::walk::Walker;
 use super::wrappers::{self, Wrapper};
-use super::{Call, SCRATCH, Word, inline};
+use super::{Call, SCRATCH, Word, inline, is_name_letter};
 use crate::project::git::top_above;
 
 const SHELLS: [&str; 8] = ["sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "su"];
@@ -19,10 +19,10 @@ fn program_name(word: &str) -> String {
     if INTERPRETERS.contains(&unversioned) { unversioned.into() } else { name }
 }
 
+/// The name, with the `+` of an appending one, and the value.
 fn assignment(word: &Word) -> Option<(&str, &str)> {
-    word.text
-        .split_once('=')
-        .filter(|(name, _)| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_'))
+    let is_name = |name: &str| !name.is_empty() && name.chars().all(is_name_letter);
+    word.text.split_once('=').filter(|(name, _)| is_name(name.trim_end_matches('+')))
 }
 
 impl Walker {
@@ -31,9 +31,19 @@ impl Walker {
     }
 
     /// Records the command that `words` make, and returns what it prints as far as that is known.
-    pub fn call(&mut self, words: &[Word], mut call: Call) -> Word {
+    pub fn call(&mut self, words: &[Word], call: Call) -> Word {
         let (assignments, words) = words.split_at(words.iter().take_while(|word| assignment(word).is_some()).count());
+        let mark = self.variables.mark();
         assignments.iter().for_each(|word| self.assign(word));
+        let printed = self.start(words, call);
+        // In front of a command, they hold for that command alone.
+        if !assignments.is_empty() && !words.is_empty() {
+            self.variables.restore(mark);
+        }
+        printed
+    }
+
+    fn start(&mut self, words: &[Word], mut call: Call) -> Word {
         (call.directory, call.is_remote) = (self.directory.clone(), self.is_remote);
         if let Some((name, arguments)) = words.split_first() {
             (call.program, call.arguments) = (program_name(&name.text), arguments.to_vec());
@@ -53,6 +63,7 @@ impl Walker {
             }
             return self.apart(|walker| walker.wrapped(wrapper, inner, &call));
         }
+        self.function(&call);
         let printed = self.interpret(&call);
         if printed.is_untrusted {
             self.downloads.extend(call.outputs.iter().map(|file| base_name(&file.text).to_owned()));
@@ -66,7 +77,11 @@ impl Walker {
                 .strip_prefix('~')
                 .zip(self.variables.get("HOME"))
                 .map_or(value.into(), |(rest, home)| format!("{}{rest}", home.text));
-            self.variables.insert(name.into(), Word { text: value, ..word.clone() });
+            let earlier = name
+                .strip_suffix('+')
+                .map(|name| self.variables.get(name).cloned().unwrap_or_else(|| Word::unknown(format!("${name}"))));
+            self.variables
+                .set(name.trim_end_matches('+'), earlier.into_iter().chain([word.with_text(value)]).collect());
             self.script.assignments.push(word.text.clone());
         }
     }
@@ -109,36 +124,24 @@ impl Walker {
             self.script.unset.retain(|name| !call.texts().any(|text| text.contains(name)));
         }
         let operands: Vec<Word> = call.operands().cloned().collect();
-        let here = |walker: &Walker| {
-            walker.directory.as_ref().map(|directory| Word::known(directory.to_string_lossy())).unwrap_or_default()
-        };
         let passed_on = Word {
             is_untrusted: call.input.is_untrusted || operands.iter().any(|file| self.is_download(file)),
             ..Word::default()
         };
         match &*call.program {
-            "cd" | "pushd" | "popd" => {
-                let target = operands
-                    .first()
-                    .or(self.variables.get("HOME").filter(|_| call.program == "cd" && call.arguments.is_empty()));
-                let next = match target {
-                    Some(target) => target.path(self.directory.as_deref()),
-                    None => self.variables.get("OLDPWD").and_then(|previous| previous.path(None)),
-                };
-                self.variables.insert("OLDPWD".into(), here(self));
-                self.directory = next;
-            }
+            "cd" | "pushd" | "popd" => self.change_directory(call),
             "export" | "local" | "declare" | "readonly" | "typeset" => {
                 call.arguments.iter().for_each(|word| self.assign(word))
             }
-            "read" => self.variables.extend(operands.iter().map(|name| {
-                (name.text.clone(), Word { text: format!("${}", name.text), is_open: true, is_untrusted: true })
-            })),
+            "read" => operands.iter().for_each(|name| {
+                self.variables.set(&name.text, Word { is_untrusted: true, ..Word::unknown(format!("${}", name.text)) })
+            }),
+            "unset" => operands.iter().for_each(|name| self.variables.set(&name.text, Word::default())),
             "echo" | "printf" => {
                 let printed = Word::joined(&operands);
                 return Word { text: printed.text.replace("%s", "").replace("\\n", "\n") + "\n", ..printed };
             }
-            "pwd" => return here(self),
+            "pwd" => return self.here(),
             "mktemp" => return Word::known(format!("{SCRATCH}/{}", self.script.calls.len())),
             "ls" if operands.is_empty() => return Word::known("*"),
             "realpath" | "dirname" | "readlink" => {
@@ -178,7 +181,7 @@ impl Walker {
                     walker.code(call, &call.input)
                 });
             }
-            "find" => self.find_actions(call),
+            "find" => return self.find(call),
             "trap" => {
                 drop(operands.first().map(|handler| self.apart(|walker| walker.text(&handler.text, &Word::default()))))
             }
@@ -192,6 +195,22 @@ impl Walker {
             _ => {}
         }
         passed_on
+    }
+
+    pub fn here(&self) -> Word {
+        self.directory.as_ref().map(|directory| Word::known(directory.to_string_lossy())).unwrap_or_default()
+    }
+
+    fn change_directory(&mut self, call: &Call) {
+        let is_empty = |word: &Word| word.text.strip_prefix('$').is_some_and(|name| self.script.unset.contains(name));
+        let target = match call.operands().next() {
+            _ if call.program == "cd" && call.arguments.iter().all(is_empty) => self.variables.get("HOME"),
+            None => self.variables.get("OLDPWD"),
+            named => named,
+        };
+        let next = target.and_then(|target| target.path(self.directory.as_deref()));
+        self.variables.set("OLDPWD", self.here());
+        self.directory = next;
     }
 
     fn download(&mut self, call: &Call, operands: &[Word]) -> Word {
@@ -239,8 +258,10 @@ impl Walker {
         let mut rest =
             call.arguments[flag + 1..].iter().skip_while(|word| word.text.starts_with('-') || word.text == "pipefail");
         let code = rest.next()?;
-        self.variables.extend(rest.enumerate().map(|(position, word)| (position.to_string(), word.clone())));
-        Some(self.apart(|walker| walker.code(call, code)))
+        Some(self.apart(|walker| {
+            walker.set_positionals(0, rest);
+            walker.code(call, code)
+        }))
     }
 
     fn script_file(&mut self, call: &Call, file: Option<&Word>) -> Word {
@@ -288,12 +309,19 @@ impl Walker {
         Word::default()
     }
 
-    fn find_actions(&mut self, call: &Call) {
+    /// What it prints is known only when it picks everything.
+    fn find(&mut self, call: &Call) -> Word {
         let found = Word::unknown("$FOUND");
         for action in call.arguments.split(|word| matches!(&*word.text, "-exec" | "-execdir" | "-ok")).skip(1) {
             let command = action.split(|word| matches!(&*word.text, ";" | "+")).next().unwrap_or_default();
             self.apart(|walker| walker.call(&substituted(command, "{}", &found), Call::default()));
         }
+        let picks_all = call.texts().all(|text| {
+            !text.starts_with('-') && text != "l"
+                || matches!(text, "-mindepth" | "-maxdepth" | "-type" | "-print" | "-print0")
+        });
+        let starts = call.arguments.iter().take_while(|word| picks_all && !word.text.starts_with('-'));
+        starts.map(|start| start.with_text(format!("{}/*\n", start.text))).collect()
     }
 }
 

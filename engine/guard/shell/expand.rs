@@ -1,13 +1,11 @@
 //! Expands words as far as can be known, and walks the commands substituted into them.
 
-use super::Word;
 use super::walk::Walker;
+use super::{Word, is_name_letter};
 use brush_parser::word::{self, TildeExpr, WordPiece, WordPieceWithSource};
 
 /// A value that grows past this, as by doubling itself, is treated as unknown.
 const VALUE_LIMIT: usize = 1 << 16;
-/// The shell or the login sets these, whatever our own environment holds.
-const SHELL_VARIABLES: [&str; 8] = ["BASHPID", "HOSTNAME", "OLDPWD", "PPID", "PWD", "RANDOM", "UID", "USER"];
 
 impl Walker {
     pub fn expand(&mut self, source: &str) -> Word {
@@ -33,7 +31,8 @@ impl Walker {
     pub fn fields(&mut self, source: &str) -> Vec<Word> {
         let word = self.expand(source);
         let is_path = word.text.starts_with('/');
-        if source.starts_with(['$', '`']) && !source.starts_with("$'") && !word.is_open && !is_path {
+        let is_bare = source.starts_with(['$', '`']) && !source.starts_with("$'");
+        if !word.is_open && (is_bare && !is_path || source.trim_end_matches('"').ends_with("[@]}")) {
             return word.text.split_whitespace().map(|field| word.with_text(field)).collect();
         }
         let braces = word.text.split_once('{').and_then(|(head, rest)| Some((head, rest.split_once('}')?)));
@@ -83,16 +82,19 @@ impl Walker {
     /// `written` is `$NAME` or `${NAME...}`.
     fn variable(&mut self, written: &str) -> Word {
         let inner = written.trim_start_matches(['$', '{']).trim_end_matches('}');
-        let (name, modifier) = inner
-            .split_at(inner.find(|letter: char| !letter.is_alphanumeric() && letter != '_').unwrap_or(inner.len()));
+        let (name, modifier) =
+            inner.split_at(inner.find(|letter: char| !is_name_letter(letter)).unwrap_or(inner.len()));
         let fallback = modifier.strip_prefix(":-").map(|fallback| self.nested(|walker| walker.expand(fallback)));
         let value = match name {
-            "PWD" => self.directory.as_ref().map(|directory| Word::known(directory.to_string_lossy())),
+            "PWD" => self.directory.is_some().then(|| self.here()),
             _ => self.variables.get(name).filter(|value| value.text.len() < VALUE_LIMIT).cloned(),
         };
-        let is_plain = modifier.is_empty() && name.starts_with(char::is_alphabetic);
-        if is_plain && value.is_none() && !self.minds_variables && !self.is_remote && !self.inherited.contains(name) {
-            self.script.unset.extend(Some(name.into()).filter(|_| !SHELL_VARIABLES.contains(&name)));
+        let is_never_set = !self.is_remote && self.variables.is_never_set(name);
+        if is_never_set && modifier.is_empty() && !self.minds_variables {
+            self.script.unset.insert(name.into());
+        }
+        if let Some(array) = value.as_ref().filter(|_| matches!(modifier, "[@]" | "[*]")) {
+            return array.with_text(array.text.replace(['(', ')'], " "));
         }
         let keeps_value = modifier.is_empty() || fallback.is_some() || modifier.starts_with(":?") || modifier == "%/";
         let is_input = name.parse::<u8>().is_ok_and(|position| position > 0)
@@ -100,8 +102,8 @@ impl Walker {
             || ["input", "untrusted", "payload", "query_string"].iter().any(|word| name.to_lowercase().contains(word));
         let unknown = || Word { text: format!("${name}"), is_open: true, is_untrusted: is_input };
         value
-            .filter(|_| keeps_value)
-            .or(fallback.filter(|fallback| fallback.text.starts_with('/')))
+            .filter(|value| keeps_value && (modifier.is_empty() || !value.text.is_empty()))
+            .or(fallback.filter(|fallback| is_never_set || fallback.text.starts_with('/')))
             .unwrap_or_else(unknown)
     }
 }

@@ -5,8 +5,11 @@ mod expand;
 pub mod heredoc;
 mod inline;
 mod syntax;
+mod variables;
 mod walk;
 mod wrappers;
+
+pub use variables::is_name_letter;
 
 use crate::support::environment::Environment;
 use std::collections::BTreeSet;
@@ -156,5 +159,5 @@ impl Call {
 
 /// The error says which limit the command passes.
 pub fn calls(command: &str, directory: &Path, root: &Path, environment: &Environment) -> Result<Script, &'static str> {
-    walk::Walker::new(directory, root, environment).run(command)
+    walk::Walker::new(directory, root, variables::Variables::new(command, environment)).run(command)
 }

@@ -1,8 +1,8 @@
 //! Walks the syntax tree, following directories, variables and what flows through pipes.
 
 use super::heredoc::Bodies;
+use super::variables::Variables;
 use super::{CALL_LIMIT, Call, DEPTH_LIMIT, Script, TOO_DEEP, Word, syntax};
-use crate::support::environment::Environment;
 use brush_parser::ParserOptions;
 use brush_parser::ast::{
     self, CommandPrefixOrSuffixItem as Item, CompoundCommand, IoFileRedirectKind, IoFileRedirectTarget, IoRedirect,
@@ -18,15 +18,14 @@ pub struct Walker {
     pub bodies: Bodies,
     pub directory: Option<PathBuf>,
     pub is_remote: bool,
-    pub variables: HashMap<String, Word>,
-    /// The names in the environment.
-    pub inherited: HashSet<String>,
+    pub variables: Variables,
     /// An earlier command may have set or checked variables in a way that cannot be followed.
     pub minds_variables: bool,
     /// The base names of the files that this command line downloads.
     pub downloads: HashSet<String>,
     pub root: PathBuf,
     pub options: ParserOptions,
+    functions: HashMap<String, CompoundCommand>,
     depth: usize,
     /// How often the loops around this point run it.
     rounds: usize,
@@ -34,22 +33,14 @@ pub struct Walker {
 }
 
 impl Walker {
-    pub fn new(directory: &Path, root: &Path, environment: &Environment) -> Walker {
-        // Of the environment only paths are taken, so that no secret can reach a message.
-        let paths = environment
-            .variables
-            .iter()
-            .filter_map(|(name, value)| Some((name.to_str()?, value.to_str().filter(|value| value.starts_with('/'))?)));
-        let mut variables: HashMap<String, Word> =
-            paths.map(|(name, value)| (name.into(), Word::known(value))).collect();
-        variables.insert("HOME".into(), Word::known(environment.home.to_string_lossy()));
+    pub fn new(directory: &Path, root: &Path, variables: Variables) -> Walker {
         Walker {
             script: Script::default(),
             bodies: Bodies::default(),
             directory: Some(crate::support::disk::resolve(directory)),
             is_remote: false,
             variables,
-            inherited: environment.variables.keys().filter_map(|name| name.to_str()).map(Into::into).collect(),
+            functions: HashMap::new(),
             minds_variables: false,
             downloads: HashSet::new(),
             root: root.into(),
@@ -85,12 +76,28 @@ impl Walker {
         output
     }
 
-    /// Runs `walk` as another process, whose changes of directory end with it.
+    /// Runs `walk` as another process, whose changes of directory and variables end with it.
     pub fn apart(&mut self, walk: impl FnOnce(&mut Walker) -> Word) -> Word {
-        let outer = (self.directory.clone(), self.is_remote);
+        let (outer, mark) = ((self.directory.clone(), self.is_remote), self.variables.mark());
         let output = self.nested(walk);
         (self.directory, self.is_remote) = outer;
+        self.variables.restore(mark);
         output
+    }
+
+    /// Walks the function that `call` names again, now that its arguments are known.
+    pub fn function(&mut self, call: &Call) {
+        // While it is out of the table, a recursive call is not followed.
+        let Some(body) = self.functions.remove(&call.program) else { return };
+        self.apart(|walker| {
+            walker.set_positionals(1, &call.arguments);
+            walker.compound(&body, &call.input)
+        });
+        self.functions.insert(call.program.clone(), body);
+    }
+
+    pub fn set_positionals<'a>(&mut self, first: usize, words: impl IntoIterator<Item = &'a Word>) {
+        (first..).zip(words).for_each(|(position, word)| self.variables.set(position.to_string(), word.clone()));
     }
 
     /// Walks shell text, and returns what it prints as far as that is known.
@@ -148,7 +155,7 @@ impl Walker {
 
     fn command(&mut self, command: &ast::Command, input: Word) -> Word {
         let mut call = Call { input, ..Call::default() };
-        match command {
+        let output = match command {
             ast::Command::Simple(simple) => self.simple(simple, call),
             ast::Command::Compound(compound, redirects)
             | ast::Command::Function(ast::FunctionDefinition {
@@ -164,7 +171,11 @@ impl Walker {
                 self.expand_document(&test.expr.to_string());
                 Word::default()
             }
+        };
+        if let ast::Command::Function(function) = command {
+            self.functions.insert(function.fname.value.to_lowercase(), function.body.0.clone());
         }
+        output
     }
 
     fn compound(&mut self, compound: &CompoundCommand, input: &Word) -> Word {
@@ -203,7 +214,7 @@ impl Walker {
         }
         self.rounds *= values.len();
         let round = |value| {
-            self.variables.insert(clause.variable_name.clone(), value);
+            self.variables.set(&clause.variable_name, value);
             if self.is_within_limits() { self.list(&clause.body.list, input) } else { Word::default() }
         };
         let output = values.into_iter().map(round).collect();

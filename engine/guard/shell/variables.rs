@@ -1,0 +1,69 @@
+//! What is known of the shell's variables at one point of the walk.
+
+use super::Word;
+use crate::support::environment::Environment;
+use std::collections::{HashMap, HashSet};
+
+/// The shell or the login sets these, whatever our own environment holds.
+const BUILT_IN: [&str; 10] =
+    ["BASHPID", "HOSTNAME", "OLDPWD", "OPTARG", "PPID", "PWD", "RANDOM", "REPLY", "UID", "USER"];
+
+pub struct Variables {
+    values: HashMap<String, Word>,
+    /// What each assignment replaced, so that a subshell's can be taken back.
+    replaced: Vec<(String, Option<Word>)>,
+    /// The names in the environment, and every word of the command line that is not itself a use of a variable.
+    maybe_set: HashSet<String>,
+}
+
+pub fn is_name_letter(letter: char) -> bool {
+    letter.is_alphanumeric() || letter == '_'
+}
+
+impl Variables {
+    pub fn new(command: &str, environment: &Environment) -> Variables {
+        let inherited = environment.variables.iter().filter_map(|(name, value)| Some((name.to_str()?, value.to_str())));
+        // Of the environment only paths are taken, so that no secret can reach a message.
+        let paths =
+            inherited.clone().filter_map(|(name, value)| Some((name, value.filter(|path| path.starts_with('/'))?)));
+        let mut values: HashMap<String, Word> = paths.map(|(name, path)| (name.into(), Word::known(path))).collect();
+        values.insert("HOME".into(), Word::known(environment.home.to_string_lossy()));
+
+        let mut maybe_set = HashSet::new();
+        if command.contains('$') {
+            let unbraced = command.replace("${", "$");
+            let words = unbraced.split(|letter| !is_name_letter(letter) && letter != '$');
+            let bare = words.filter_map(|word| word.split('$').next());
+            maybe_set.extend(bare.chain(inherited.map(|(name, _)| name)).chain(BUILT_IN).map(String::from));
+        }
+        Variables { values, replaced: vec![], maybe_set }
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Word> {
+        self.values.get(name)
+    }
+
+    pub fn set(&mut self, name: impl Into<String>, value: Word) {
+        let name = name.into();
+        self.replaced.push((name.clone(), self.values.insert(name, value)));
+    }
+
+    /// Whether nothing on the line or in the environment could have given `name` a value.
+    pub fn is_never_set(&self, name: &str) -> bool {
+        name.starts_with(char::is_alphabetic) && !self.maybe_set.contains(name) && !self.values.contains_key(name)
+    }
+
+    /// A point to [`Variables::restore`].
+    pub fn mark(&self) -> usize {
+        self.replaced.len()
+    }
+
+    pub fn restore(&mut self, mark: usize) {
+        for (name, earlier) in self.replaced.drain(mark..).rev() {
+            match earlier {
+                Some(value) => self.values.insert(name, value),
+                None => self.values.remove(&name),
+            };
+        }
+    }
+}
