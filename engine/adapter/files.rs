@@ -47,7 +47,7 @@ impl FileAccess {
 
     fn bytes(&self, at: &Location, grant: &Grant) -> Result<Option<Vec<u8>>> {
         let Some(Opened { directory, path }) = self.open(at, grant)? else { return Ok(None) };
-        disk::read_opened(|options| directory.open_with(path, options), disk::FILE_LIMIT)
+        disk::read_regular(directory.metadata(&path), || directory.open(&path), disk::FILE_LIMIT)
     }
 
     fn config(&self, at: &Location, grant: &Grant, format: Format) -> Result<Option<String>> {

@@ -25,7 +25,7 @@ pub fn new(project: &Project, id: &str, title: &str, profile: &str) -> Result<St
         ensure!(!project.exists(&directory), "the id is taken by {directory}; choose another");
     }
     let path = format!("{}/intent.md", intent::directory("active", id));
-    test_report::put_away(project, id)?;
+    test_report::put_away(project)?;
     project.write(&path, blank_intent(id, title, profile))?;
     Ok(path)
 }

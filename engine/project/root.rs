@@ -111,7 +111,7 @@ impl Project {
     }
 
     pub fn bytes(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
-        disk::read_opened(|options| self.directory.open_with(path, options), limit)
+        disk::read_regular(self.directory.metadata(path), || self.directory.open(path), limit)
             .with_context(|| format!("cannot read {path}"))
     }
 

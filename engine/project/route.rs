@@ -112,7 +112,7 @@ pub fn for_report(report: Option<&TestReport>, stale: &[&str]) -> Route {
     if let Some((_, skill, evidence)) = FOLLOW_UPS.into_iter().find(|(decision, ..)| chose(decision)) {
         return Route::to(skill, evidence);
     }
-    if report.passed() {
+    if report.passed() && !report.has_serious_finding_open() {
         return Route::to("ultra-deliver", "The test report is fresh and passes.");
     }
     let question = match rulings {

@@ -4,12 +4,13 @@ use super::digest;
 use super::git::{Differences, Git};
 use super::intent::Intent;
 use super::ledger::{self, Ledger};
-use super::{Project, init};
+use super::{Project, init, markdown};
 use crate::support::{json, text};
 use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 
 pub const PATH: &str = ".ultra/test-report.json";
+const DECISIONS: [&str; 4] = ["fix", "research", "change-scope", "accept-risk"];
 
 pub struct TestReport(pub Value);
 
@@ -53,12 +54,17 @@ impl TestReport {
         rulings.rfind(|ruling| ruling["finding"] == *finding.get("id").unwrap_or(finding))?["decision"].as_str()
     }
 
+    fn unresolved(&self) -> impl Iterator<Item = &Value> {
+        self.findings().iter().filter(|finding| !matches!(&*keyword(finding, "status"), "resolved" | "fixed"))
+    }
+
     /// None if the dispositions are prose, which someone has to read.
     pub fn rulings(&self) -> Option<Rulings> {
         let is_structured = |ruling: &Value| ruling["finding"].is_string() && ruling["decision"].is_string();
-        json::elements(&self.0["owner_disposition"]).iter().all(is_structured).then_some(())?;
+        let dispositions = &self.0["owner_disposition"];
+        (dispositions.is_null() || dispositions.as_array()?.iter().all(is_structured)).then_some(())?;
         let mut rulings = Rulings::default();
-        for finding in self.findings() {
+        for finding in self.unresolved() {
             match self.decision(finding) {
                 Some(decision) => rulings.decisions.push(decision.into()),
                 None => rulings.open.push(describe(finding)),
@@ -67,19 +73,20 @@ impl TestReport {
         Some(rulings)
     }
 
+    /// Whether a P0 or P1 finding lacks a ruling that we can act on.
+    pub fn has_serious_finding_open(&self) -> bool {
+        let mut serious = self.unresolved().filter(|finding| matches!(&*keyword(finding, "severity"), "p0" | "p1"));
+        serious.any(|finding| !self.decision(finding).is_some_and(|decision| DECISIONS.contains(&decision)))
+    }
+
     /// What rules out `passed`.
     fn contradictions(&self) -> Vec<&'static str> {
         let mut areas = self.0["areas"].as_object().into_iter().flat_map(|areas| areas.values());
         let is_unproven = |row: &Value| row.get("criterion").is_some() && row["exit_code"] != 0;
-        let stands = |finding: &Value| {
-            matches!(json::text(&finding["severity"]), "P0" | "P1")
-                && !matches!(json::text(&finding["status"]), "resolved" | "fixed")
-                && self.decision(finding).is_none()
-        };
         let found = [
             ("an area is not_run", areas.any(|area| area["status"] == "not_run")),
             ("an acceptance command has no fresh pass", json::elements(&self.0["commands"]).iter().any(is_unproven)),
-            ("a P0 or P1 finding has no ruling", self.rulings().is_some() && self.findings().iter().any(stands)),
+            ("a P0 or P1 finding has no ruling", self.rulings().is_some() && self.has_serious_finding_open()),
         ];
         found.into_iter().filter_map(|(reason, applies)| applies.then_some(reason)).collect()
     }
@@ -118,6 +125,10 @@ impl TestReport {
     }
 }
 
+fn keyword(finding: &Value, key: &str) -> String {
+    markdown::keyword(json::text(&finding[key]))
+}
+
 fn describe(finding: &Value) -> String {
     let parts = ["id", "severity", "summary", "title"].map(|key| finding[key].as_str());
     finding.as_str().map_or_else(|| parts.into_iter().flatten().collect::<Vec<_>>().join(" "), Into::into)
@@ -130,17 +141,16 @@ fn is_v2(report: &Value) -> bool {
 /// Fills in the identities and the recorded `commands`, and keeps the rest. Returns why `passed` was withdrawn, if it was.
 pub fn fill(project: &Project, intent: &Intent, commands: Vec<Value>) -> Result<Vec<&'static str>> {
     let _lock = project.lock()?;
-    let mut report = project
-        .json(PATH)?
-        .filter(|report| !report.is_null())
-        .map_or_else(|| json::parse(init::template("test-report.json")), Ok)?;
-    ensure!(report.is_object(), "{PATH} must hold one JSON object; correct it");
-    if let Some(other) = TestReport::read(project)?.as_ref().and_then(|report| report.other_change(&intent.id)) {
+    let stored = project.json(PATH)?.filter(|report| !report.is_null());
+    let stored = TestReport(stored.map_or_else(blank, Ok)?);
+    ensure!(stored.0.is_object(), "{PATH} must hold one JSON object; correct it");
+    if let Some(other) = stored.other_change(&intent.id) {
         bail!(
-            "{PATH} is the audit of the Change `{other}`; replace its areas, findings and rulings with those of `{0}`, and set its `change_id` to `{0}`",
+            "{PATH} is the audit of the Change `{other}`; move it into that Change's directory and audit afresh, or if you have rewritten it, set its `change_id` to `{}`",
             intent.id
         );
     }
+    let mut report = stored.0;
     let (ledger, now) = (Ledger::read(project)?, digest::identities(project, Some(&intent.id), is_v2(&report))?);
     let tasks = ledger.of_change(&intent.id);
     let is_handwritten =
@@ -165,14 +175,29 @@ pub fn fill(project: &Project, intent: &Intent, commands: Vec<Value>) -> Result<
     Ok(objections)
 }
 
-/// Moves an ended Change's audit into that Change's directory, so that `next` starts from a blank one.
-pub fn put_away(project: &Project, next: &str) -> Result<()> {
-    let report = TestReport::read(project).ok().flatten();
-    let ended = report.and_then(|report| Intent::read(project, report.other_change(next)?).ok());
-    let kept = ended.map(|ended| ended.path.replace("/intent.md", "/test-report.json"));
-    let Some(kept) = kept.filter(|kept| !project.exists(kept)) else { return Ok(()) };
-    project.write(&kept, project.text(PATH)?.unwrap_or_default())?;
-    project.write(PATH, init::template("test-report.json"))
+fn blank() -> Result<Value> {
+    json::parse(init::template("test-report.json"))
+}
+
+/// Moves the last audit, stamped or not, into its Change's directory, so that the next Change starts from a blank one.
+pub fn put_away(project: &Project) -> Result<()> {
+    let Ok(Some(report)) = project.json(PATH) else { return Ok(()) };
+    if report["change_id"].is_null() && report["passed"] != true && json::elements(&report["findings"]).is_empty() {
+        return Ok(());
+    }
+    let ended = Intent::read(project, json::text(&report["change_id"])).ok();
+    let directory = ended.as_ref().and_then(|ended| ended.path.strip_suffix("/intent.md")).unwrap_or(".ultra/evidence");
+    let content = project.text(PATH)?.unwrap_or_default();
+    let mut kept = format!("{directory}/test-report.json");
+    for number in 2.. {
+        if project.create(&kept, &content)? {
+            break;
+        }
+        kept = format!("{directory}/test-report-{number}.json");
+    }
+    // The schema decides what the project's digests leave out.
+    let schema = if is_v2(&report) { json!({"$schema": report["$schema"]}) } else { Value::Null };
+    project.write(PATH, json::pretty(&json::merged(blank()?, schema)))
 }
 
 /// Whether the project's report is in the 3.0 form, whose digest leaves out more.

@@ -1,7 +1,7 @@
 //! Bounded reads, atomic writes and path arithmetic.
 
 use anyhow::{Context, Result, bail, ensure};
-use cap_std::fs::{File as CapFile, OpenOptions};
+use cap_std::fs::Metadata as CapMetadata;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Write};
 use std::path::{Component, Path, PathBuf};
@@ -30,20 +30,19 @@ pub fn read_bounded(source: impl Read, size: u64, limit: u64) -> Result<Vec<u8>>
     Ok(bytes)
 }
 
-/// The regular file that `open` gives; none if it is not there.
-pub fn read_opened(open: impl FnOnce(&OpenOptions) -> io::Result<CapFile>, limit: u64) -> Result<Option<Vec<u8>>> {
-    let mut options = OpenOptions::new();
-    // Opening a pipe would wait for its writer.
-    #[cfg(unix)]
-    cap_std::fs::OpenOptionsExt::custom_flags(&mut options, rustix::fs::OFlags::NONBLOCK.bits() as i32);
-    let Some(file) = optional(open(options.read(true)))? else { return Ok(None) };
-    let metadata = file.metadata()?;
+/// The file that `metadata` describes; none if it is not there. Only a regular one is opened, since opening a pipe acts on it.
+pub fn read_regular<Source: Read>(
+    metadata: io::Result<CapMetadata>,
+    open: impl FnOnce() -> io::Result<Source>,
+    limit: u64,
+) -> Result<Option<Vec<u8>>> {
+    let Some(metadata) = optional(metadata)? else { return Ok(None) };
     ensure!(metadata.is_file(), "it is not a regular file; move it away");
-    read_bounded(file, metadata.len(), limit).map(Some)
+    read_bounded(open()?, metadata.len(), limit).map(Some)
 }
 
 pub fn read_up_to(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
-    read_opened(|options| CapFile::open_ambient_with(path, options, cap_std::ambient_authority()), limit)
+    read_regular(path.metadata().map(CapMetadata::from_just_metadata), || File::open(path), limit)
         .with_context(|| format!("cannot read {}", path.display()))
 }
 
@@ -156,10 +155,10 @@ pub fn seconds_since_epoch(time: SystemTime) -> f64 {
 
 /// A number that changes whenever the file at `path` does.
 pub fn stamp(path: &Path) -> u64 {
-    path.metadata().map_or(0, |metadata| stamp_of(&cap_std::fs::Metadata::from_just_metadata(metadata)))
+    path.metadata().map_or(0, |metadata| stamp_of(&CapMetadata::from_just_metadata(metadata)))
 }
 
-pub fn stamp_of(metadata: &cap_std::fs::Metadata) -> u64 {
+pub fn stamp_of(metadata: &CapMetadata) -> u64 {
     #[cfg(unix)]
     let identity = {
         use cap_std::fs::MetadataExt;

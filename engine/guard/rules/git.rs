@@ -227,7 +227,9 @@ impl Repository {
                 format!("{name} would discard uncommitted work, in a place where it cannot be looked at first"),
             ));
         };
-        let is_lost = |kind: Difference| match lost {
+        let is_lost = |path: &str, kind: Difference| match lost {
+            // Bringing the file back would remove the directory that took its place.
+            Lost::Tracked | Lost::Unstaged if kind == Difference::Deleted => git.top.join(path).is_dir(),
             Lost::Tracked => matches!(kind, Difference::Staged | Difference::Unstaged),
             Lost::Unstaged => kind == Difference::Unstaged,
             Lost::Untracked => kind == Difference::Untracked,
@@ -236,8 +238,11 @@ impl Repository {
         let specs: Vec<String> = paths.iter().filter_map(|word| self.pathspec(word, git)).collect();
         let is_chosen =
             |path: &str| specs.iter().any(|spec| disk::is_under(path, spec) || spec.contains('*') && fits(spec, path));
-        let files: Vec<&String> =
-            status.iter().filter(|(path, kind)| is_lost(**kind) && is_chosen(path)).map(|(path, _)| path).collect();
+        let files: Vec<&String> = status
+            .iter()
+            .filter(|(path, kind)| is_lost(path, **kind) && is_chosen(path))
+            .map(|(path, _)| path)
+            .collect();
         (!files.is_empty()).then(|| {
             Finding::new(
                 Class::DiscardWork,

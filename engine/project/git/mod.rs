@@ -1,4 +1,4 @@
-//! What we ask of Git. It runs in process; the `git` program is used only for patches, whose bytes are its format.
+//! What we ask of Git. It runs in process; the `git` program is used only for patches and sparse checkouts.
 
 mod status;
 
@@ -67,8 +67,10 @@ impl Git {
     }
 
     pub fn head(&self) -> Option<ObjectId> {
-        // `head_id` would read the commit as well, in case it is a tag.
-        Some(self.repository.head().ok()?.id()?.detach())
+        let head = self.repository.head().ok()?;
+        // Peeling reads the object, and a branch never needs it.
+        let is_branch = head.referent_name().is_some_and(|name| name.as_bstr().starts_with(b"refs/heads/"));
+        Some(if is_branch { head.id()? } else { head.into_peeled_id().ok()? }.detach())
     }
 
     pub fn require_head(&self) -> Result<ObjectId> {

@@ -1,6 +1,6 @@
 //! What differs between a commit, the index and the worktree.
 
-use super::Git;
+use super::{Git, output_of};
 use anyhow::Result;
 use gix::ObjectId;
 use gix::bstr::BStr;
@@ -50,6 +50,9 @@ impl Git {
             Some(base) => self.tree_id(base)?,
             None => self.repository.head_tree_id_or_empty()?.detach(),
         };
+        if index.is_sparse() || self.repository.config_snapshot().boolean("core.sparseCheckout") == Some(true) {
+            return self.in_sparse_checkout(tree, extent);
+        }
         // As Git does, trust the index's own record of the tree that it would commit.
         if index.tree().is_some_and(|known| known.id == tree && known.num_entries.is_some()) {
             return self.unstaged(&index, extent);
@@ -87,6 +90,29 @@ impl Git {
         )?;
         let described = |entry: &Entry<_, _>| Some((entry.destination_rela_path().to_string(), difference(entry)?));
         Ok(seen.records.iter().filter_map(described).collect())
+    }
+
+    /// gix does not see files that were written outside the sparse patterns, so the `git` program is asked.
+    fn in_sparse_checkout(&self, tree: ObjectId, extent: Extent) -> Result<Differences> {
+        let lines = |arguments: &[&str]| -> Result<Vec<String>> {
+            let printed = output_of(&mut self.command(arguments))?;
+            Ok(String::from_utf8_lossy(&printed).split_terminator('\0').map(Into::into).collect())
+        };
+        let staged = lines(&["diff", "--cached", "--name-only", "-z", "--no-renames", &tree.to_string(), "--"])?;
+        let untracked = if extent == Extent::Tracked { "-uno" } else { "-uall" };
+        let ignored = if extent == Extent::Ignored { "--ignored=matching" } else { "--ignored=no" };
+        let unstaged = lines(&["status", "--porcelain", "-z", "--no-renames", untracked, ignored])?;
+        let unstaged = unstaged.iter().filter_map(|line| {
+            let kind = match line.get(..2)?.as_bytes() {
+                [_, b' '] => return None,
+                b"??" => Difference::Untracked,
+                b"!!" => Difference::Ignored,
+                [first, b'D'] if *first != b'U' => Difference::Deleted,
+                _ => Difference::Unstaged,
+            };
+            Some((line.get(3..)?.trim_end_matches('/').to_owned(), kind))
+        });
+        Ok(staged.into_iter().map(|path| (path, Difference::Staged)).chain(unstaged).collect())
     }
 
     /// Tracked and untracked files, without ignored ones.

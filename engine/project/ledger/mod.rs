@@ -101,7 +101,7 @@ impl Ledger {
     pub fn parse(text: String) -> Result<Ledger> {
         let numbered = |(row, FromRow(task))| Task { row, ..task };
         let in_tasks = Some(vec![Step::Key("tasks")]);
-        if let Ok(Usual { schema, tasks }) = json::parse(&text) {
+        if let Ok(json::Object(Usual { schema, tasks })) = json::parse(&text) {
             let tasks = tasks.into_iter().enumerate().map(numbered).collect();
             return Ok(Ledger { tasks, text, rows_path: in_tasks, schema });
         }

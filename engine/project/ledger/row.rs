@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 #[derive(Deserialize)]
-#[serde(from = "Row")]
+#[serde(from = "json::Object<Row>")]
 pub struct FromRow(pub Task);
 
 /// The members of a row that we read, of whatever type they were written in.
@@ -46,8 +46,8 @@ fn one_or_many(value: &Value) -> Vec<String> {
     value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(id_text).collect()
 }
 
-impl From<Row> for FromRow {
-    fn from(row: Row) -> FromRow {
+impl From<json::Object<Row>> for FromRow {
+    fn from(json::Object(row): json::Object<Row>) -> FromRow {
         let from_older_reference = || {
             let path = stored_path(row.change_ref.as_str()?)?;
             Some(path.strip_prefix(".ultra/changes/active/")?.strip_suffix("/intent.md")?.to_owned())

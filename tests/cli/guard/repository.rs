@@ -77,3 +77,30 @@ fn the_default_branch_of_the_remote_is_protected_beside_the_usual_names() {
         assert_all(&world, "protected-push", &[&plain]);
     }
 }
+
+#[test]
+fn work_in_a_directory_that_replaced_a_tracked_file_counts() {
+    let world = clean_project();
+    std::fs::remove_file(world.project.join("src/app.js")).unwrap();
+    assert_all(&world, "allow", &["git reset --hard"]);
+    world.write("src/app.js/index.js", "new\n");
+    assert_all(&world, "discard-work", &["git reset --hard"]);
+}
+
+#[test]
+fn work_outside_a_sparse_checkouts_patterns_counts() {
+    for index in ["--sparse-index", "--no-sparse-index"] {
+        let world = clean_project();
+        world.git(&["sparse-checkout", "set", index, ".ultra"]);
+        assert_all(&world, "allow", &["git clean -fd", "git reset --hard"]);
+        world.write("src/new.js", "new\n");
+        assert_all(&world, "discard-work", &["git clean -fd"]);
+        assert_eq!(world.ubp(&["digest", "--json"]).ok().json()["untracked_files"], json!(["src/new.js"]));
+
+        world.write("src/app.js", "modified\n");
+        assert_all(&world, "discard-work", &["git reset --hard", "git checkout -- src"]);
+        world.git(&["add", "--sparse", "src/app.js"]);
+        assert_all(&world, "discard-work", &["git reset --hard"]);
+        assert_all(&world, "allow", &["git checkout -- src"]);
+    }
+}

@@ -77,6 +77,26 @@ fn a_new_change_does_not_inherit_the_last_audit() {
 }
 
 #[test]
+fn an_audit_that_was_never_stamped_is_put_away_too_and_overwrites_nothing() {
+    let world = World::with_project();
+    let kept = [
+        (json!("c1"), ".ultra/changes/abandoned/c1/test-report.json"),
+        (json!("c1"), ".ultra/changes/abandoned/c1/test-report-2.json"),
+        (Value::Null, ".ultra/evidence/test-report.json"),
+    ];
+    let report = |number, id| json!({"change_id": id, "passed": true, "omissions": [number]});
+    for (number, (id, _)) in kept.iter().enumerate() {
+        world.write(REPORT, report(number, id).to_string());
+        world.ubp(&["change", "abandon", "--reason", "Not needed"]).ok();
+        world.ubp(&["change", "new", &format!("next{number}"), "--title", "Next"]).ok();
+        assert_eq!(world.read_json(REPORT)["passed"], false);
+    }
+    for (number, (id, path)) in kept.iter().enumerate() {
+        assert_eq!(world.read_json(path), report(number, id));
+    }
+}
+
+#[test]
 fn work_committed_before_the_intent_belongs_to_the_change() {
     let world = World::with_project();
     let intent = world.read(INTENT);

@@ -143,3 +143,12 @@ fn needs_a_repository_with_a_commit() {
     world.git(&["init"]);
     world.ubp(&["digest"]).fails(&["no commit"]);
 }
+
+#[test]
+fn head_may_point_at_a_tag() {
+    let world = World::with_project();
+    let before = ask(&world, &["digest"]);
+    world.git(&["tag", "--annotate", "v1", "--message", "First"]);
+    world.git(&["symbolic-ref", "HEAD", "refs/tags/v1"]);
+    assert_eq!(ask(&world, &["digest"]), before);
+}

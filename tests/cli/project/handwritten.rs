@@ -144,3 +144,16 @@ fn hooks_tell_the_model_of_a_broken_file_once() {
     has(&hook(), &[LEDGER, "merge conflict"]);
     assert!(!hook().contains("merge conflict"));
 }
+
+#[test]
+fn an_array_in_the_ledger_is_not_a_task() {
+    let world = World::with_project();
+    let (task, digest) =
+        (world.read_json(LEDGER)["tasks"][0].clone(), ask(&world, &["digest"])["content_digest"].clone());
+    for ledger in [json!({"tasks": [["t1", "Old", "completed"], task]}), json!([task, []]), json!([task, [{"id": 2}]])]
+    {
+        world.write(LEDGER, ledger.to_string());
+        assert_eq!(ask(&world, &["status"])["task"], "t1", "{ledger}");
+        assert_eq!(ask(&world, &["digest"])["content_digest"], digest, "{ledger}");
+    }
+}

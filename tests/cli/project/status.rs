@@ -163,6 +163,13 @@ fn a_passing_report_does_not_outrank_a_ruling_or_a_serious_finding() {
     assert_route(&world, "ultra-dev");
     report("P1", json!([{"finding": "F-1", "decision": "accept-risk"}]));
     assert_route(&world, "ultra-deliver");
+    for unclear in [json!([{"finding": "F-1", "decision": "pending"}]), json!(["F-2 is fine"]), json!("Ship it")] {
+        report("p0", unclear);
+        assert_route(&world, Value::Null);
+    }
+    report("P1", json!([{"finding": "F-1", "decision": "fix"}]));
+    edit_json(&world, REPORT, |report| report["findings"][0]["status"] = json!("Resolved"));
+    assert_route(&world, "ultra-deliver");
     report("P1", json!([]));
     has(&assert_route(&world, Value::Null)["question"], &["F-1"]);
     world.ubp(&["verify", "report"]);
