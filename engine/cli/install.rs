@@ -75,6 +75,12 @@ pub fn install(Install { change, options }: &Install, context: &Context) -> Resu
 pub fn update(change: &Change, context: &Context) -> Result<ExitCode> {
     let mut sites = change.place.selection().existing(true, &context.environment)?;
     sites.retain(|site| site.is_installed() || !change.place.all);
+    for site in sites.extract_if(.., |site| site.is_checked_out_away() && !change.place.local) {
+        super::output::say(&format!(
+            "Skipped an install that is not in its project now; `{}` puts it back.",
+            site.command("install")
+        ));
+    }
     for_each(&sites, "updated", change.dry_run, context, |site| {
         ensure!(site.is_installed(), "it is not installed; run `{}`", site.command("install"));
         install::install(site, None, change.dry_run, &context.environment)

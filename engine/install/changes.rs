@@ -132,11 +132,11 @@ impl Changes {
                 path: path.clone(),
                 entry: Some(entry),
             }));
-            for value in displaced {
+            for written in displaced {
                 self.keep(
                     site,
                     &Location { root: at.root.clone(), path: format!("{}.entry.json", at.path) },
-                    json::pretty(&value).into_bytes(),
+                    written.into_bytes(),
                 );
             }
             if after != before {

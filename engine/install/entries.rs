@@ -5,7 +5,7 @@ use super::toml_entries;
 use crate::adapter::layout::{Entry, Selector};
 use crate::adapter::{Format, parse_config};
 use crate::support::json_edit::{self, Step};
-use crate::support::{disk, text};
+use crate::support::{disk, json, text};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
@@ -16,7 +16,7 @@ pub struct SharedFile<'a> {
     /// A verb and our entry, for the report.
     edits: Vec<(&'static str, String)>,
     /// Entries of ours that the user had edited, and that are now gone from the file.
-    displaced: Vec<Value>,
+    displaced: Vec<String>,
 }
 
 /// The step from `entry`'s container to it, and its value.
@@ -25,12 +25,23 @@ fn find<'e, 'd>(document: &'d Value, entry: &'e Entry) -> Option<(Step<'e>, &'d 
     match &entry.selector {
         Selector::Member(name) => Some((Step::Key(name), parent.get(name)?)),
         Selector::Element(wanted) => {
-            let is_match =
-                |element: &Value| element.pointer(&wanted.pointer).is_some_and(|field| *field == *wanted.equals);
+            let is_match = |element: &Value| {
+                element.pointer(&wanted.pointer).is_some_and(|field| *field == *wanted.equals)
+                    || among_others(element, entry).is_some()
+            };
             let index = parent.as_array()?.iter().position(is_match)?;
             Some((Step::Index(index), &parent[index]))
         }
     }
+}
+
+/// A selector such as `/list/0/name` looks into a list inside our element, to which the user may have added.
+/// If so, this is that list's name and the position of our item in it.
+fn among_others<'e>(element: &Value, entry: &'e Entry) -> Option<(&'e str, usize)> {
+    let Selector::Element(wanted) = &entry.selector else { return None };
+    let (list, field) = wanted.pointer.strip_prefix('/')?.split_once("/0")?;
+    let items = element.get(list)?.as_array().filter(|items| items.len() > 1 && entry.format == Format::Json)?;
+    Some((list, items.iter().position(|item| item.pointer(field).is_some_and(|field| *field == *wanted.equals))?))
 }
 
 /// The entry's value in the site's file, if it is there.
@@ -58,7 +69,7 @@ impl<'a> SharedFile<'a> {
         SharedFile { text, undo, edits: vec![], displaced: vec![] }
     }
 
-    pub fn finish(self) -> (Option<String>, Vec<(&'static str, String)>, Vec<Value>) {
+    pub fn finish(self) -> (Option<String>, Vec<(&'static str, String)>, Vec<String>) {
         (self.text, self.edits, self.displaced)
     }
 
@@ -101,8 +112,11 @@ impl<'a> SharedFile<'a> {
             Some(_) if earlier.is_empty() => {
                 bail!("its entry {} was not installed by ubp; remove it and run this again", name(entry))
             }
+            Some((step, present)) if self.leave_to_user(entry, step, present, earlier)? => {
+                return self.set(entry, value, earlier, seed);
+            }
             Some((step, present)) => {
-                self.note_displaced(present, earlier);
+                self.note_displaced(entry, step, present, earlier);
                 self.replace(entry.format, &steps(&entry.parent, Some(step)), value)?;
             }
             None => self.add(entry, value, seed)?,
@@ -164,8 +178,11 @@ impl<'a> SharedFile<'a> {
         let entry = &claim.entry;
         let document = parse_config(self.text(), entry.format)?;
         let Some((step, present)) = find(&document, entry) else { return Ok(()) };
-        self.note_displaced(present, earlier);
         self.edits.push(("unset", name(entry)));
+        if self.leave_to_user(entry, step, present, earlier)? {
+            return self.remove(claim, earlier);
+        }
+        self.note_displaced(entry, step, present, earlier);
         let has_followers = matches!(step, Step::Index(index) if container(&document, &entry.parent).is_some_and(|array| array.get(index + 1).is_some()));
         if let Some(placeholder) = claim.placeholder.as_ref().filter(|_| has_followers) {
             return self.replace(entry.format, &steps(&entry.parent, Some(step)), placeholder);
@@ -205,7 +222,11 @@ impl<'a> SharedFile<'a> {
     }
 
     fn remove_seed(&mut self, format: Format) -> Result<()> {
-        let Some(rest) = self.text().strip_suffix(&self.undo.seed) else { return Ok(()) };
+        let as_checked_out = self.undo.seed.replace('\n', text::newline(self.text()));
+        let Some(rest) = [&self.undo.seed, &as_checked_out].iter().find_map(|seed| self.text().strip_suffix(*seed))
+        else {
+            return Ok(());
+        };
         if self.undo.created_file && text::without_bom(rest).is_empty() {
             self.text = None;
         } else if !self.undo.seed.is_empty() && parse_config(rest, format).is_ok_and(|value| value.is_null()) {
@@ -214,9 +235,30 @@ impl<'a> SharedFile<'a> {
         Ok(())
     }
 
-    fn note_displaced(&mut self, present: &Value, earlier: &[Option<&Value>]) {
-        if !earlier.contains(&Some(present)) && !earlier.contains(&None) {
-            self.displaced.push(present.clone());
+    /// If the user has put items of their own into our element, takes ours out and leaves them the rest.
+    fn leave_to_user(
+        &mut self,
+        entry: &Entry,
+        step: Step,
+        present: &Value,
+        earlier: &[Option<&Value>],
+    ) -> Result<bool> {
+        let Some((list, index)) = among_others(present, entry) else { return Ok(false) };
+        let path = [steps(&entry.parent, Some(step)), vec![Step::Key(list), Step::Index(index)]].concat();
+        let as_given = earlier.iter().flatten().any(|earlier| earlier[list][0] == present[list][index]);
+        if !as_given || json_edit::has_comment(self.text(), &path) {
+            self.displaced.extend(json_edit::source(self.text(), &path).map(String::from));
+        }
+        self.text = Some(json_edit::remove(self.text(), &path, false)?);
+        Ok(true)
+    }
+
+    fn note_displaced(&mut self, entry: &Entry, step: Step, present: &Value, earlier: &[Option<&Value>]) {
+        let path = steps(&entry.parent, Some(step));
+        if entry.format == Format::Json && json_edit::has_comment(self.text(), &path) {
+            self.displaced.extend(json_edit::source(self.text(), &path).map(String::from));
+        } else if !earlier.contains(&Some(present)) && !earlier.contains(&None) {
+            self.displaced.push(json::pretty(present));
         }
     }
 }

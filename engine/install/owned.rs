@@ -33,7 +33,7 @@ pub fn file(site: &Site, claims: &[Claim], at: &Location, wanted: Option<&[u8]>,
             .map(|file| &*file.sha256)
             .collect();
         ensure!(!hashes.is_empty(), not_ours(&path));
-        if !hashes.contains(&&*text::sha256(present)) {
+        if is_edited(present, &hashes) {
             changes.keep(site, at, present.clone());
         }
     }
@@ -78,7 +78,7 @@ pub fn tree(site: &Site, claims: &[Claim], at: &Location, wanted: &[File], chang
             Ok(target) => format!("This was a link to {}\n", target.display()).into_bytes(),
             Err(_) => disk::read(&found)?.unwrap_or_default(),
         };
-        if !hashes.contains(&&text::sha256(&content)) {
+        if is_edited(&content, &hashes) {
             changes.keep(site, &Location { root: at.root.clone(), path: format!("{}/{name}", at.path) }, content);
         }
         changes.actions.push(action(true, planned.is_some(), &found));
@@ -94,6 +94,13 @@ pub fn tree(site: &Site, claims: &[Claim], at: &Location, wanted: &[File], chang
         changes.steps.push(Step::Tree { path, written, carried });
     }
     Ok(())
+}
+
+/// Line ends that Git converted on checkout are not an edit.
+fn is_edited(content: &[u8], hashes: &[impl AsRef<str>]) -> bool {
+    let is_ours = |hash: String| hashes.iter().any(|ours| ours.as_ref() == hash);
+    !is_ours(text::sha256(content))
+        && !str::from_utf8(content).is_ok_and(|text| is_ours(text::sha256(text.replace("\r\n", "\n"))))
 }
 
 /// The relative paths of the files, links and empty directories in `directory`.

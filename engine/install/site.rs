@@ -130,6 +130,11 @@ impl Site {
         self.receipt_path().exists() || self.is_committed()
     }
 
+    /// Whether a project's install is not in its worktree now, as on a branch that lacks it.
+    pub fn is_checked_out_away(&self) -> bool {
+        self.receipt_path().exists() && receipt::project_copy(self).is_some() && !self.is_committed()
+    }
+
     pub(super) fn is_committed(&self) -> bool {
         receipt::project_copy(self).and_then(|at| self.roots.path(&at).ok()).is_some_and(|path| path.exists())
     }

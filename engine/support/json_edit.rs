@@ -4,7 +4,7 @@
 //! A syntax tree that reformats around an edit could not promise that.
 
 use super::json::{TOLERATED, malformed};
-use super::text::{BOM, line_start, newline};
+use super::text::{BOM, line_start, newline, without_bom};
 use anyhow::{Context, Result};
 use jsonc_parser::ast::Value as Node;
 use jsonc_parser::common::Ranged;
@@ -33,6 +33,37 @@ pub fn replace(text: &str, path: &[Step], value: &Value) -> Result<String> {
 /// Gives the object at `path` the member `key`, in place if it has one.
 pub fn set(text: &str, path: &[Step], key: &str, value: &Value) -> Result<String> {
     replace(text, &[path, &[Step::Key(key)]].concat(), value).or_else(|_| insert(text, path, Some(key), value))
+}
+
+/// Turns the `old` value at `path` into `new`, replacing as little as it can.
+pub fn update(text: String, path: &[Step], old: &Value, new: &Value) -> Result<String> {
+    let child = |text: String, step, key, old: Option<&Value>, new| match old {
+        Some(old) => update(text, &[path, &[step]].concat(), old, new),
+        None => insert(&text, path, key, new),
+    };
+    match (old, new) {
+        _ if old == new => Ok(text),
+        (Value::Object(old), Value::Object(new)) if old.keys().all(|key| new.contains_key(key)) => {
+            new.iter().try_fold(text, |text, (key, new)| child(text, Step::Key(key), Some(key), old.get(key), new))
+        }
+        (Value::Array(old), Value::Array(new)) if old.len() <= new.len() => new
+            .iter()
+            .enumerate()
+            .try_fold(text, |text, (index, new)| child(text, Step::Index(index), None, old.get(index), new)),
+        _ => replace(&text, path, new),
+    }
+}
+
+/// The value at `path` as it is written; at the top, with what surrounds it.
+pub fn source<'a>(text: &'a str, path: &[Step]) -> Option<&'a str> {
+    let span = outline(text, path).ok()?.span;
+    Some(if path.is_empty() { text } else { &text[span] })
+}
+
+pub fn has_comment(text: &str, path: &[Step]) -> bool {
+    let without = jsonc_parser::ParseOptions { allow_comments: false, ..TOLERATED };
+    source(text, path)
+        .is_some_and(|source| parse_to_ast(without_bom(source), &CollectOptions::default(), &without).is_err())
 }
 
 /// Whether the container at `path` is exactly `{}` or `[]`, which `insert` spreads over lines.

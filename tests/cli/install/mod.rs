@@ -1,5 +1,6 @@
 //! `ubp install`, `update`, `uninstall` and `doctor`.
 
+mod company;
 mod doctor;
 mod edits;
 mod flags;
