@@ -114,7 +114,7 @@ pub fn run_task(command: TaskCommand, context: &Context) -> Result<ExitCode> {
     };
     match command {
         TaskCommand::Add { id, title, trace, kind, priority, complexity, depends, acceptance } => {
-            let path = task::add(
+            let (path, is_new) = task::add(
                 &project,
                 &task::NewTask {
                     id: id.clone(),
@@ -127,6 +127,11 @@ pub fn run_task(command: TaskCommand, context: &Context) -> Result<ExitCode> {
                     acceptance_ids: acceptance,
                 },
             )?;
+            if !is_new {
+                super::output::say(&format!(
+                    "{path} was already there and is unchanged; list the acceptance ids in it yourself."
+                ));
+            }
             context.report(&json!({"task": id, "context_file": path}), |_| format!("Task {id}: added. Fill in {path}"))
         }
         TaskCommand::Start { id } => changed(&id, "in progress", task::start(&project, &id)?),

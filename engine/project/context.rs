@@ -30,7 +30,15 @@ impl TaskContext {
     }
 
     pub fn status(&self) -> Option<Status> {
-        markdown::field(self.document.preamble(), "Status").map(Status::parse)
+        self.status_range().map(|range| Status::parse(&self.document.text[range]))
+    }
+
+    /// Where the status stands, without any remark after it.
+    pub fn status_range(&self) -> Option<std::ops::Range<usize>> {
+        let field = markdown::field_range(self.document.preamble(), "Status")?;
+        let value = &self.document.text[field.clone()];
+        let remark = ["(", ",", ";", "—", "–", " - "].iter().filter_map(|mark| value.find(mark)).min();
+        Some(field.start..field.start + value[..remark.unwrap_or(value.len())].trim_end().len())
     }
 
     pub fn acceptance(&self) -> String {
@@ -53,31 +61,21 @@ impl TaskContext {
 
     /// The bullets of the acceptance section, each on one line, or else its table's criteria.
     pub fn bullets(&self) -> Vec<String> {
-        let (section, mut bullets) = (self.acceptance(), Vec::<String>::new());
-        for line in section.lines() {
-            match (["- ", "* ", "+ "].iter().find_map(|mark| line.trim_start().strip_prefix(mark)), bullets.last_mut())
-            {
-                (Some(item), _) => bullets.push(
-                    ["[ ] ", "[x] ", "[X] "].iter().find_map(|mark| item.strip_prefix(mark)).unwrap_or(item).into(),
-                ),
-                (None, Some(bullet)) if line.starts_with(' ') => bullet.extend([" ", line.trim()]),
-                _ => {}
-            }
-        }
+        let section = self.acceptance();
+        let bullets = bullets(&section);
         if bullets.is_empty() { intent::criteria(&section).into_iter().map(|row| row.text).collect() } else { bullets }
     }
 
     /// The task's own checks: table rows, and bullets with ``Verify: `command` ``.
     pub fn own_criteria(&self) -> Vec<Criterion> {
-        let bullets = self.bullets();
-        let checks = bullets.iter().filter_map(|bullet| {
-            let (text, rest) = bullet.rsplit_once("Verify:").or_else(|| bullet.rsplit_once("Verify**:"))?;
-            Some((text.trim_end_matches(['*', ' ']), markdown::code_spans(rest).into_iter().next()?))
-        });
-        let numbered = checks.enumerate().map(|(index, (text, command))| Criterion {
+        // A criterion may speak of something "not yet defined" without being a placeholder.
+        let mut bullets = bullets(&self.document.section(ACCEPTANCE));
+        bullets.retain(|bullet| !bullet.to_lowercase().contains("[needs "));
+        let checks = bullets.iter().filter_map(|bullet| check_in(bullet));
+        let numbered = checks.enumerate().map(|(index, (text, code))| Criterion {
             id: format!("T-{}", index + 1),
             text: text.into(),
-            verification: Cell { code: vec![command], ..Cell::default() },
+            verification: Cell { code, ..Cell::default() },
             trace: String::new(),
         });
         intent::criteria(&self.acceptance()).into_iter().chain(numbered).collect()
@@ -97,4 +95,42 @@ impl TaskContext {
     pub fn constraint_ids(&self) -> Vec<String> {
         markdown::ids(&self.document.section(&["Trace"]), "HC-")
     }
+}
+
+/// The items of a list at any depth, each on one line and without its box.
+fn bullets(section: &str) -> Vec<String> {
+    let (mut bullets, mut is_open) = (Vec::<String>::new(), false);
+    for line in section.lines() {
+        let (mark, item) = line.trim_start().split_once([' ', '\t']).unwrap_or_default();
+        let is_number = mark.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u32>().is_ok());
+        let wraps = line.starts_with([' ', '\t']) || is_open && !line.is_empty() && !line.starts_with(['|', '#']);
+        if is_number || matches!(mark, "-" | "*" | "+") {
+            let unboxed = ["[ ] ", "[x] ", "[X] "].iter().find_map(|mark| item.strip_prefix(mark));
+            bullets.push(unboxed.unwrap_or(item).into());
+            is_open = true;
+        } else if let Some(bullet) = bullets.last_mut().filter(|_| wraps) {
+            bullet.extend([" ", line.trim()]);
+        } else {
+            is_open = false;
+        }
+    }
+    bullets
+}
+
+/// What a bullet promises, and the commands after its `Verify:`. Code after other words, such as expected output, is not run.
+fn check_in(bullet: &str) -> Option<(&str, Vec<String>)> {
+    let lower = bullet.to_ascii_lowercase();
+    let is_label = |&start: &usize| {
+        lower[start + "verify".len()..].trim_start_matches('*').starts_with(':')
+            && lower[..start].matches('`').count().is_multiple_of(2)
+    };
+    let labels: Vec<usize> = lower.match_indices("verify").map(|(start, _)| start).filter(is_label).collect();
+    let mut commands = vec![];
+    for (index, &start) in labels.iter().enumerate() {
+        let rest = &bullet[start..labels.get(index + 1).copied().unwrap_or(bullet.len())];
+        let joins = |gap: &&str| matches!(gap.trim_matches([' ', ',', ';']), "" | "and" | "then" | "and then" | "&&");
+        let joined = rest.split('`').step_by(2).skip(1).take_while(joins).count();
+        commands.extend(markdown::code_spans(rest).into_iter().take(1 + joined));
+    }
+    (!commands.is_empty()).then(|| (bullet[..labels[0]].trim_end_matches(['*', ' ']), commands))
 }

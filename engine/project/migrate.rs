@@ -5,7 +5,7 @@ use super::ledger::{self, Ledger, Status, Task};
 use super::markdown::{self, Document};
 use super::progress::{self, Progress};
 use super::{Project, change, init, intent, stored_path, test_report};
-use crate::support::json;
+use crate::support::{json, text};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
@@ -41,10 +41,15 @@ pub fn migrate(project: &Project, dry_run: bool) -> Result<Vec<String>> {
         format!("{}/intent.md", intent::directory("active", CHANGE)),
         change::blank_intent(CHANGE, "Tasks carried over", "standard"),
     ));
-    for (path, content) in &files {
-        ensure!(project.text(path)?.is_none_or(|present| present == *content), "{path} already exists; move it away");
-    }
     files.push((ledger::PATH.into(), json::pretty(&document)));
+    for (path, content) in &files {
+        let is_blank_ledger = |present: &str| {
+            let squeezed: String = text::without_bom(present).split_whitespace().collect();
+            path == ledger::PATH && matches!(&*squeezed, "" | "[]" | r#"{"tasks":[]}"#)
+        };
+        let is_spare = project.text(path)?.is_none_or(|present| present == *content || is_blank_ledger(&present));
+        ensure!(is_spare, "{path} already exists; move it away");
+    }
 
     let old_report = project.json(test_report::PATH)?.filter(|report| report.get("$schema").is_none());
     let report_move = old_report.map(|_| (test_report::PATH, format!("{ORIGINALS}/test-report.json")));

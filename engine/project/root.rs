@@ -1,6 +1,6 @@
 //! Finding a project, and reading and writing inside it. No link is followed out of it.
 
-use crate::support::{disk, json, text};
+use crate::support::{disk, json, json_edit, text};
 use anyhow::{Context, Result, bail, ensure};
 use cap_std::fs::{Dir, OpenOptions};
 use serde_json::Value;
@@ -127,6 +127,14 @@ impl Project {
 
     pub fn json(&self, path: &str) -> Result<Option<Value>> {
         self.text(path)?.map(|content| json::parse(&content).with_context(|| path.to_owned())).transpose()
+    }
+
+    /// Gives a JSON file the value `new`, and keeps the comments that people put in it.
+    pub fn write_json(&self, path: &str, new: &Value) -> Result<()> {
+        match self.text(path)?.filter(|old| json_edit::has_comment(old, &[])) {
+            Some(old) => self.write(path, json_edit::update(old.clone(), &[], &json::parse(&old)?, new)?),
+            None => self.write(path, json::pretty(new)),
+        }
     }
 
     /// Replaces a file in one step, keeping its mode and any link to it.

@@ -8,7 +8,7 @@ use super::markdown::{self, Document};
 use super::{Project, init};
 use crate::support::json_edit::{self, Step};
 use crate::support::text;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 
 pub struct NewTask {
@@ -22,8 +22,8 @@ pub struct NewTask {
     pub acceptance_ids: Vec<String>,
 }
 
-/// The path of the new context.
-pub fn add(project: &Project, new: &NewTask) -> Result<String> {
+/// The path of the context, and whether it is new. One that is already there is left as it is.
+pub fn add(project: &Project, new: &NewTask) -> Result<(String, bool)> {
     text::check_identifier(&new.id)?;
     let _lock = project.lock()?;
     let change = Intent::require_active(project)?.id;
@@ -53,7 +53,7 @@ pub fn add(project: &Project, new: &NewTask) -> Result<String> {
     if ledger.is_v2() {
         context = context.replacen("**Status**: pending | ", "", 1);
     }
-    project.create(&path, context)?;
+    let is_new = project.create(&path, context)?;
     let row = json!({
         "id": new.id, "title": title, "type": new.kind, "priority": new.priority, "complexity": new.complexity,
         "status": Status::Pending, "dependencies": new.dependencies, "context_file": path, "trace_to": new.trace_to, "change_id": change,
@@ -62,7 +62,7 @@ pub fn add(project: &Project, new: &NewTask) -> Result<String> {
         ledger::PATH,
         json_edit::insert(&ledger.text, ledger.rows_path.as_deref().unwrap_or_default(), None, &row)?,
     )?;
-    Ok(path)
+    Ok((path, is_new))
 }
 
 /// The task called `id`, or else the current one.
@@ -97,6 +97,12 @@ pub fn note(project: &Project, id: Option<&str>, note: &str) -> Result<String> {
     let ledger = Ledger::read(project)?;
     let task = chosen(project, &ledger, id)?;
     let context = TaskContext::require(project, task)?;
+    if let Some(line) = context.document.hidden_heading(RESUME_NOTE, "Completion") {
+        bail!(
+            "{}: line {line} looks like a heading but is part of the Resume Note, which would be replaced; close the code fence above it, or write it as `## Title` after a blank line",
+            context.path
+        );
+    }
     project
         .write(&context.path, context.document.with_section(RESUME_NOTE, &markdown::as_text(note), &["Completion"]))?;
     Ok(task.id.clone())
@@ -117,8 +123,10 @@ pub fn done(project: &Project, id: &str, summary: &str) -> Result<()> {
             ("Summary", &text::one_line(summary).replace("<!--", "\\<!--")),
         ] {
             match markdown::field_range(&body, label) {
+                Some(range) if label == "Commit" && names_own_commit(&body[range.clone()]) => {}
                 Some(range) => {
-                    let end = range.start + body[range.start..].lines().next().map_or(0, str::len);
+                    let line = body[range.start..].lines().next().unwrap_or_default();
+                    let end = range.start + line.find(" | **").unwrap_or(line.len());
                     let space = if body[..range.start].ends_with(' ') { "" } else { " " };
                     body.replace_range(range.start..end, &format!("{space}{value}"));
                 }
@@ -129,6 +137,12 @@ pub fn done(project: &Project, id: &str, summary: &str) -> Result<()> {
     })
 }
 
+/// Whether someone wrote the work's commit here, which says more than the one it is on top of.
+fn names_own_commit(value: &str) -> bool {
+    let is_hash = |word: &str| word.len() >= 6 && word.bytes().all(|digit| digit.is_ascii_hexdigit());
+    !value.starts_with("on top of") && value.split(|letter: char| !letter.is_alphanumeric()).any(is_hash)
+}
+
 /// Both texts are worked out before either is written.
 fn set_status(
     project: &Project,
@@ -137,9 +151,10 @@ fn set_status(
     status: Status,
     also: impl FnOnce(Document) -> String,
 ) -> Result<()> {
-    let TaskContext { path, document } = TaskContext::require(project, task)?;
+    let stored = TaskContext::require(project, task)?;
+    let TaskContext { path, document } = &stored;
     let mut context = document.text.clone();
-    if let Some(range) = markdown::field_range(document.preamble(), "Status").filter(|_| !ledger.is_v2()) {
+    if let Some(range) = stored.status_range().filter(|_| !ledger.is_v2()) {
         context.replace_range(range, status.name());
     }
     let context = also(Document::new(context));
@@ -153,7 +168,7 @@ fn set_status(
         }
     }
     if context != document.text {
-        project.write(&path, context)?;
+        project.write(path, context)?;
     }
     project.write(ledger::PATH, edited)
 }

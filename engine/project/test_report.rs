@@ -5,7 +5,7 @@ use super::git::{Differences, Git};
 use super::intent::Intent;
 use super::ledger::{self, Ledger};
 use super::{Project, init, markdown};
-use crate::support::{json, text};
+use crate::support::{disk, json, text};
 use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 
@@ -60,7 +60,7 @@ impl TestReport {
 
     /// None if the dispositions are prose, which someone has to read.
     pub fn rulings(&self) -> Option<Rulings> {
-        let is_structured = |ruling: &Value| ruling["finding"].is_string() && ruling["decision"].is_string();
+        let is_structured = |ruling: &Value| ruling["finding"].is_string();
         let dispositions = &self.0["owner_disposition"];
         (dispositions.is_null() || dispositions.as_array()?.iter().all(is_structured)).then_some(())?;
         let mut rulings = Rulings::default();
@@ -75,7 +75,9 @@ impl TestReport {
 
     /// Whether a P0 or P1 finding lacks a ruling that we can act on.
     pub fn has_serious_finding_open(&self) -> bool {
-        let mut serious = self.unresolved().filter(|finding| matches!(&*keyword(finding, "severity"), "p0" | "p1"));
+        let mut serious = self
+            .unresolved()
+            .filter(|finding| keyword(finding, "severity").split('_').any(|word| matches!(word, "p0" | "p1")));
         serious.any(|finding| !self.decision(finding).is_some_and(|decision| DECISIONS.contains(&decision)))
     }
 
@@ -171,7 +173,7 @@ pub fn fill(project: &Project, intent: &Intent, commands: Vec<Value>) -> Result<
         "run_count": report["run_count"].as_u64().unwrap_or_default() + 1,
         "timestamp": text::now(),
     });
-    project.write(PATH, json::pretty(&json::merged(report, identities)))?;
+    project.write_json(PATH, &json::merged(report, identities))?;
     Ok(objections)
 }
 
@@ -179,15 +181,26 @@ fn blank() -> Result<Value> {
     json::parse(init::template("test-report.json"))
 }
 
+fn holds_an_audit(report: &Value) -> bool {
+    let mut areas = report["areas"].as_object().into_iter().flat_map(|areas| areas.values());
+    !report["change_id"].is_null()
+        || report["passed"] == true
+        || ["findings", "residual_risks", "owner_disposition"]
+            .iter()
+            .any(|list| !json::elements(&report[list]).is_empty())
+        || areas.any(|area| area["status"] != "not_run")
+}
+
 /// Moves the last audit, stamped or not, into its Change's directory, so that the next Change starts from a blank one.
 pub fn put_away(project: &Project) -> Result<()> {
-    let Ok(Some(report)) = project.json(PATH) else { return Ok(()) };
-    if report["change_id"].is_null() && report["passed"] != true && json::elements(&report["findings"]).is_empty() {
+    let Some(content) = project.bytes(PATH, disk::FILE_LIMIT)? else { return Ok(()) };
+    let parsed = project.json(PATH);
+    if parsed.as_ref().is_ok_and(|report| !report.as_ref().is_some_and(holds_an_audit)) {
         return Ok(());
     }
+    let report = parsed.ok().flatten().unwrap_or_default();
     let ended = Intent::read(project, json::text(&report["change_id"])).ok();
     let directory = ended.as_ref().and_then(|ended| ended.path.strip_suffix("/intent.md")).unwrap_or(".ultra/evidence");
-    let content = project.text(PATH)?.unwrap_or_default();
     let mut kept = format!("{directory}/test-report.json");
     for number in 2.. {
         if project.create(&kept, &content)? {

@@ -96,6 +96,27 @@ impl Document {
         [head, &middle.replace('\n', text::newline(&self.text)), tail].concat()
     }
 
+    /// The number of a line in this section that was meant to start the next one, such as `next`, but is swallowed
+    /// by an open fence or HTML block, or is underlined instead of marked.
+    pub fn hidden_heading(&self, name: &str, next: &str) -> Option<usize> {
+        let body = self.body(&[name])?;
+        let lines: Vec<&str> = self.text[body.clone()].lines().map(str::trim_end).collect();
+        let is_fence = |line: &&&str| ["```", "~~~"].iter().any(|mark| line.trim_start().starts_with(mark));
+        let is_rule = |line: &str| line.len() > 2 && ['-', '='].iter().any(|&mark| line.trim_matches(mark).is_empty());
+        let has_text = |lines: &[&str]| lines.iter().any(|line| !line.is_empty());
+        let is_heading = |&index: &usize| {
+            let (before, line, after) = (&lines[..index], lines[index], &lines[index + 1..]);
+            let is_quoted =
+                || before.iter().filter(is_fence).count() % 2 == 1 && after.iter().any(|line| is_fence(&line));
+            let is_underlined = || {
+                let stands_apart = !line.is_empty() && before.last() == Some(&"") && has_text(before);
+                stands_apart && after.split_first().is_some_and(|(rule, rest)| is_rule(rule) && has_text(rest))
+            };
+            line.strip_prefix("## ") == Some(next) || (line.starts_with("## ") || is_underlined()) && !is_quoted()
+        };
+        Some((0..lines.len()).find(is_heading)? + self.text[..body.start].lines().count() + 1)
+    }
+
     /// The text with the heading called one of `names` renamed to the first of them.
     pub fn with_heading(&self, names: &[&str]) -> String {
         let Some(line) = self.find(names).map(|index| &self.headings[index].line) else { return self.text.clone() };
@@ -184,13 +205,26 @@ pub fn code_spans(source: &str) -> Vec<String> {
         .collect()
 }
 
-/// Ids such as `AC-1` or `HC-02`.
+/// Ids such as `AC-1` or `HC-02`, in either case. A range such as `AC-1..AC-3` or `AC-1 to AC-3` names each one in it.
 pub fn ids(source: &str, prefix: &str) -> Vec<String> {
-    let words = source.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-');
-    let is_id = |word: &&str| {
-        word.strip_prefix(prefix).is_some_and(|number| number.starts_with(|digit: char| digit.is_ascii_digit()))
-    };
-    words.filter(is_id).map(Into::into).collect()
+    let (upper, mut ids, mut end) = (source.to_ascii_uppercase(), Vec::<String>::new(), 0);
+    let is_inside = |letter: char| letter.is_ascii_alphanumeric() || letter == '-';
+    let number = |id: &str| id[prefix.len()..].parse::<u8>().ok();
+    for (start, _) in upper.match_indices(prefix) {
+        let id = upper[start..].split(|letter| !is_inside(letter)).next().unwrap_or_default();
+        if upper[..start].ends_with(is_inside) || !id[prefix.len()..].starts_with(|digit: char| digit.is_ascii_digit())
+        {
+            continue;
+        }
+        let is_range =
+            matches!(upper[end..start].trim_matches(['`', ' ']), ".." | "..." | "…" | "–" | "TO" | "THROUGH");
+        if let Some((first, last)) = ids.last().filter(|_| is_range).and_then(|first| number(first).zip(number(id))) {
+            ids.extend((first..last).skip(1).map(|between| format!("{prefix}{between}")));
+        }
+        end = start + id.len();
+        ids.push(source[start..end].into());
+    }
+    ids
 }
 
 /// An id in the form under which `AC-01` and `ac-1` are the same.

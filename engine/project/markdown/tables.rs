@@ -28,7 +28,7 @@ impl Row {
 }
 
 pub fn table_rows(source: &str) -> Vec<Row> {
-    let source = escape_pipes_in_code(source);
+    let source = escape_pipes_in_code(&with_headers_repeated(source));
     let (mut rows, mut columns, mut cells) = (vec![], Vec::<String>::new(), Vec::<Cell>::new());
     for event in Parser::new_ext(&source, Options::ENABLE_TABLES) {
         match (event, cells.last_mut()) {
@@ -50,6 +50,23 @@ pub fn table_rows(source: &str) -> Vec<Row> {
         }
     }
     rows
+}
+
+/// Rows that a blank line or a remark parts from their table would be plain text, so each run gets the header again.
+fn with_headers_repeated(source: &str) -> String {
+    let lines: Vec<&str> = source.lines().collect();
+    let is_row = |line: &str| line.trim_start().starts_with('|');
+    let is_rule = |line: &str| line.contains('-') && line.chars().all(|letter| "|-: \t".contains(letter));
+    let (mut mended, mut header) = (vec![], &[][..]);
+    for run in lines.chunk_by(|left, right| is_row(left) == is_row(right)) {
+        match run {
+            [first, second, ..] if is_row(first) && is_rule(second) => header = &run[..2],
+            [first, ..] if is_row(first) && !header.is_empty() => mended.extend([""].iter().chain(header)),
+            _ => {}
+        }
+        mended.extend(run);
+    }
+    mended.into_iter().copied().collect::<Vec<&str>>().join("\n")
 }
 
 /// A pipe in a cell's command would end the cell, and few writers escape it.

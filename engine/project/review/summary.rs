@@ -96,7 +96,7 @@ pub fn dispose(project: &Project, directory: &str, id: &str, decision: &str, rea
     let (lock, path) = (project.lock()?, format!("{directory}/{DISPOSITIONS}"));
     let mut dispositions = project.json(&path)?.filter(Value::is_object).unwrap_or_default();
     dispositions[id] = json!({"decision": decision, "reason": reason, "title": finding["title"], "at": text::now()});
-    project.write(&path, json::pretty(&dispositions))?;
+    project.write_json(&path, &dispositions)?;
     drop(lock);
     summarize(project, directory)
 }

@@ -102,6 +102,6 @@ impl Evidence {
             }
         }
         self.document["timestamp"] = text::now().into();
-        project.write(&self.path, json::pretty(&self.document))
+        project.write_json(&self.path, &self.document)
     }
 }

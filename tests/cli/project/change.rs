@@ -84,7 +84,7 @@ fn an_audit_that_was_never_stamped_is_put_away_too_and_overwrites_nothing() {
         (json!("c1"), ".ultra/changes/abandoned/c1/test-report-2.json"),
         (Value::Null, ".ultra/evidence/test-report.json"),
     ];
-    let report = |number, id| json!({"change_id": id, "passed": true, "omissions": [number]});
+    let report = |number, id| json!({"change_id": id, "residual_risks": [format!("Risk {number}")]});
     for (number, (id, _)) in kept.iter().enumerate() {
         world.write(REPORT, report(number, id).to_string());
         world.ubp(&["change", "abandon", "--reason", "Not needed"]).ok();

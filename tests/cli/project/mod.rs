@@ -1,5 +1,6 @@
 //! The commands that work on a project's files, and the skills that name them.
 
+mod beside;
 mod change;
 mod check;
 mod concurrency;

@@ -164,7 +164,7 @@ fn a_passing_report_does_not_outrank_a_ruling_or_a_serious_finding() {
     report("P1", json!([{"finding": "F-1", "decision": "accept-risk"}]));
     assert_route(&world, "ultra-deliver");
     for unclear in [json!([{"finding": "F-1", "decision": "pending"}]), json!(["F-2 is fine"]), json!("Ship it")] {
-        report("p0", unclear);
+        report("p0 (critical)", unclear);
         assert_route(&world, Value::Null);
     }
     report("P1", json!([{"finding": "F-1", "decision": "fix"}]));
