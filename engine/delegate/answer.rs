@@ -73,7 +73,7 @@ impl Answer {
         answer.changed_files.sort();
         ensure!(
             answer.changed_files.iter().all(|path| disk::is_plain_relative(path)),
-            "`changed_files` must be relative paths without `.` or `..`"
+            "`changed_files` must be relative paths without `.`, `..` or a backslash"
         );
         ensure!(answer.changed_files.windows(2).all(|pair| pair[0] != pair[1]), "`changed_files` names a file twice");
         Ok(answer)

@@ -1,5 +1,6 @@
 //! What a caller does with a delegation once it has started: watch, cancel, apply and clean.
 
+use super::backup::Backup;
 use super::worker::Ran;
 use super::{CANCEL_REQUEST, Delegation, LOCK, RECEIPT, RESULT, WORKTREES, supervisor, work};
 use crate::project::Project;
@@ -108,19 +109,7 @@ impl Delegation {
             );
         }
         if let Some(commit) = saved {
-            let mut patch = tempfile::tempfile()?;
-            patch.write_all(&git::output_of(&mut git.patch_command(&[
-                "--binary",
-                &format!("{}^", commit.id),
-                &commit.id.to_string(),
-            ]))?)?;
-            patch.rewind()?;
-            let applied = git::output_of(git.command(&["apply", "--whitespace=nowarn"]).stdin(patch));
-            ensure!(
-                applied.is_ok() || work::find(&git, &work::applied_ref(id)).is_none(),
-                "`{id}` is already applied, so nothing was changed"
-            );
-            applied.with_context(|| format!("nothing was changed, because the work conflicts with this checkout; commit your own edits and use `git cherry-pick -n {}`", work::saved_ref(id)))?;
+            apply_commit(&git, &commit, id)?;
             work::set_ref(&git, &work::applied_ref(id), commit.id)?;
         }
         Ok(json!({"status": "applied", "delegation_id": id, "changed_files": result["changed_files"]}))
@@ -175,6 +164,32 @@ impl Delegation {
         }
         Ok(json!({"status": "cleaned", "delegation_id": id}))
     }
+}
+
+fn apply_commit(git: &Git, commit: &gix::Commit, id: &str) -> Result<()> {
+    let base = git.resolve(&format!("{}^", commit.id))?;
+    let range = format!("{base}..{}", commit.id);
+    let paths = git.changed_in(&range)?;
+    // A patch can fit a second place that reads the same, so it is applied again only to the untouched files.
+    if work::find(git, &work::applied_ref(id)).is_some() {
+        let changed = git.differences(Some(base), git::Extent::Untracked)?;
+        ensure!(
+            !paths.iter().any(|path| changed.contains_key(path)),
+            "`{id}` is already applied, so nothing was changed"
+        );
+    }
+    let mut patch = tempfile::tempfile()?;
+    patch.write_all(&git::output_of(&mut git.patch_command(&["--binary", &range]))?)?;
+    patch.rewind()?;
+    let backup = Backup::of(git, &paths)?;
+    let Err(error) = git::output_of(git.command(&["apply", "--whitespace=nowarn"]).stdin(patch)) else {
+        return backup.keep_modes();
+    };
+    backup.restore()?;
+    Err(error.context(format!(
+        "nothing was changed, because the work conflicts with this checkout; commit your own edits and use `git cherry-pick -n {}`",
+        work::saved_ref(id)
+    )))
 }
 
 pub(super) fn remove_worktree(git: &Git, worktree: &Path) -> Result<()> {

@@ -1,6 +1,7 @@
 //! Delegation: another host does one bounded job in its own worktree, and nothing is merged for it.
 
 mod answer;
+mod backup;
 mod confine;
 pub mod control;
 pub mod launch;

@@ -83,6 +83,9 @@ pub fn tree(git: &Git, spec: &Spec, changed: &[String]) -> Result<ObjectId> {
     for path in changed.iter().filter(|path| !path.split('/').any(|part| part == ".git")) {
         match filters.worktree_file_to_object(path.as_str().into(), &index)? {
             Some((id, kind, _)) => editor.upsert(path.as_str(), kind, id)?,
+            None if path.contains(char::REPLACEMENT_CHARACTER) => {
+                anyhow::bail!("the name of {path} is not UTF-8; take the work from {}", git.top.display())
+            }
             None => editor.remove(path.as_str())?,
         };
     }

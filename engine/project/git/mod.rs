@@ -164,6 +164,11 @@ impl Git {
         command
     }
 
+    /// The paths that differ between the ends of a range of commits.
+    pub fn changed_in(&self, range: &str) -> Result<Vec<String>> {
+        listed_by(&mut self.patch_command(&["--name-only", "-z", range]))
+    }
+
     /// A patch that does not depend on the user's diff settings.
     pub fn patch_command(&self, arguments: &[&str]) -> Command {
         let neutral = [
@@ -189,6 +194,11 @@ pub fn output_of(command: &mut Command) -> Result<Vec<u8>> {
     let output = command.output().context("cannot run `git`; install it and put it on PATH")?;
     ensure!(output.status.success(), "git says: {}", String::from_utf8_lossy(&output.stderr).trim());
     Ok(output.stdout)
+}
+
+/// The output of a command that was given `-z`.
+fn listed_by(command: &mut Command) -> Result<Vec<String>> {
+    Ok(String::from_utf8_lossy(&output_of(command)?).split_terminator('\0').map(Into::into).collect())
 }
 
 fn summary(commit: &gix::Commit) -> Commit {

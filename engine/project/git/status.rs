@@ -1,6 +1,6 @@
 //! What differs between a commit, the index and the worktree.
 
-use super::{Git, output_of};
+use super::{Git, listed_by};
 use anyhow::Result;
 use gix::ObjectId;
 use gix::bstr::BStr;
@@ -94,10 +94,7 @@ impl Git {
 
     /// gix does not see files that were written outside the sparse patterns, so the `git` program is asked.
     fn in_sparse_checkout(&self, tree: ObjectId, extent: Extent) -> Result<Differences> {
-        let lines = |arguments: &[&str]| -> Result<Vec<String>> {
-            let printed = output_of(&mut self.command(arguments))?;
-            Ok(String::from_utf8_lossy(&printed).split_terminator('\0').map(Into::into).collect())
-        };
+        let lines = |arguments: &[&str]| listed_by(&mut self.command(arguments));
         let staged = lines(&["diff", "--cached", "--name-only", "-z", "--no-renames", &tree.to_string(), "--"])?;
         let untracked = if extent == Extent::Tracked { "-uno" } else { "-uall" };
         let ignored = if extent == Extent::Ignored { "--ignored=matching" } else { "--ignored=no" };

@@ -144,8 +144,7 @@ fn committed_diff(git: &Git, range: &str) -> Result<Diff> {
     let resolve = |revision: &str| git.resolve(if revision.is_empty() { "HEAD" } else { revision });
     let dots = if to.starts_with('.') { "..." } else { ".." };
     let range = format!("{}{dots}{}", resolve(from)?, resolve(to.trim_start_matches('.'))?);
-    let names = git::output_of(&mut git.patch_command(&["--name-only", "-z", &range]))?;
-    let files = String::from_utf8_lossy(&names).split_terminator('\0').map(Into::into).collect();
+    let files = git.changed_in(&range)?;
     Ok(Diff { patch: git::output_of(&mut git.patch_command(&[&range]))?, range, files })
 }
 

@@ -119,3 +119,47 @@ fn an_id_without_saved_work_is_free_again_after_deleting_the_runtime_directory()
     delegate(&world, "clean d1").ok();
     assert_no_trace(&world, "d1");
 }
+
+#[test]
+fn a_patch_that_fails_halfway_leaves_uncommitted_edits_as_they_were() {
+    let world = World::with_project();
+    let lines: String = (1..=20).map(|number| format!("{number}\n")).collect();
+    world.write("src/a", &lines);
+    world.write("src/z", &lines);
+    world.commit("Add files");
+    let code = "cd src; mkdir n; echo n > n/f; echo b > b; for f in a z; do { echo 0; cat $f; } > t; mv t $f; done";
+    worker(&world, "codex", code, answer(&["src/a", "src/b", "src/n/f", "src/z"]));
+    assert_finished(&result_of(&world, "--to codex --write src --id d1"));
+
+    let in_the_way = world.write("src/n", "mine\n");
+    set_mode(&world.write("src/z", lines + "mine\n"), 0o600);
+    let before = snapshot(&world.project.join("src"));
+    delegate(&world, "apply d1").fails(&["nothing was changed"]);
+    assert_holds(&world.project.join("src"), &before);
+
+    std::fs::remove_file(in_the_way).unwrap();
+    delegate(&world, "apply d1").ok();
+    let (mode, content) = snapshot(&world.project.join("src")).remove(std::path::Path::new("z")).unwrap();
+    assert!(mode & 0o777 == 0o600 && content.starts_with(b"0\n") && content.ends_with(b"mine\n"));
+}
+
+#[test]
+fn a_second_apply_does_not_reach_lines_that_read_the_same() {
+    let (world, block) = (World::with_project(), "1\n2\n3\n4\n5\n6\n7\n");
+    world.write("src/twice", format!("top\n{block}middle\n{block}end\n"));
+    world.commit("Add a file");
+    worker(&world, "codex", "sed 5d src/twice > t; mv t src/twice", answer(&["src/twice"]));
+    assert_finished(&result_of(&world, "--to codex --write src --id d1"));
+    delegate(&world, "apply d1").ok();
+    delegate(&world, "apply d1").fails(&["already applied"]);
+    assert_eq!(world.read("src/twice").matches('4').count(), 1);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_file_whose_name_is_not_utf8_is_not_dropped_from_the_work() {
+    let world = World::with_project();
+    worker(&world, "codex", r#"echo a > "$(printf 'src/caf\351')""#, answer(&["src/caf\u{fffd}"]));
+    assert_failed(&result_of(&world, "--to codex --write src --id d1"), "save_failed", "not UTF-8");
+    delegate(&world, "clean d1").fails(&["not UTF-8"]);
+}
