@@ -37,7 +37,9 @@ impl TaskContext {
     pub fn status_range(&self) -> Option<std::ops::Range<usize>> {
         let field = markdown::field_range(self.document.preamble(), "Status")?;
         let value = &self.document.text[field.clone()];
-        let remark = ["(", ",", ";", "—", "–", " - "].iter().filter_map(|mark| value.find(mark)).min();
+        let word = value.find(char::is_alphabetic).unwrap_or_default();
+        let marks = [value[word..].find(['(', '（', ',', ';', ':', '.', '—', '–']), value[word..].find(" - ")];
+        let remark = marks.into_iter().flatten().min().map(|mark| word + mark);
         Some(field.start..field.start + value[..remark.unwrap_or(value.len())].trim_end().len())
     }
 
@@ -97,21 +99,21 @@ impl TaskContext {
     }
 }
 
-/// The items of a list at any depth, each on one line and without its box.
+/// The items of a list at any depth, each on one line and without its box. A fenced example holds none.
 fn bullets(section: &str) -> Vec<String> {
-    let (mut bullets, mut is_open) = (Vec::<String>::new(), false);
+    let (mut bullets, mut is_fenced) = (Vec::<String>::new(), false);
     for line in section.lines() {
+        is_fenced ^= ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));
         let (mark, item) = line.trim_start().split_once([' ', '\t']).unwrap_or_default();
         let is_number = mark.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u32>().is_ok());
-        let wraps = line.starts_with([' ', '\t']) || is_open && !line.is_empty() && !line.starts_with(['|', '#']);
-        if is_number || matches!(mark, "-" | "*" | "+") {
+        if !is_fenced && (is_number || matches!(mark, "-" | "*" | "+")) {
             let unboxed = ["[ ] ", "[x] ", "[X] "].iter().find_map(|mark| item.strip_prefix(mark));
             bullets.push(unboxed.unwrap_or(item).into());
-            is_open = true;
-        } else if let Some(bullet) = bullets.last_mut().filter(|_| wraps) {
-            bullet.extend([" ", line.trim()]);
-        } else {
-            is_open = false;
+        } else if let Some(bullet) = bullets.last_mut() {
+            let splits_check = line.starts_with("Verify: `") || bullet.ends_with("Verify:") && line.starts_with('`');
+            if line.starts_with([' ', '\t']) || splits_check && !is_fenced {
+                bullet.extend([" ", line.trim()]);
+            }
         }
     }
     bullets
@@ -119,16 +121,21 @@ fn bullets(section: &str) -> Vec<String> {
 
 /// What a bullet promises, and the commands after its `Verify:`. Code after other words, such as expected output, is not run.
 fn check_in(bullet: &str) -> Option<(&str, Vec<String>)> {
-    let lower = bullet.to_ascii_lowercase();
+    let is_odd = |text: &str| !text.matches('`').count().is_multiple_of(2);
     let is_label = |&start: &usize| {
-        lower[start + "verify".len()..].trim_start_matches('*').starts_with(':')
-            && lower[..start].matches('`').count().is_multiple_of(2)
+        let (before, label) = bullet.split_at(start);
+        let Some(after) = label["verify".len()..].trim_start_matches('*').strip_prefix(':') else { return false };
+        // In lowercase it is also an ordinary word.
+        let stands_alone = before.ends_with(". ") && after.trim_start().starts_with('`');
+        (label.starts_with('V') || stands_alone) && (!is_odd(before) || is_odd(bullet))
     };
-    let labels: Vec<usize> = lower.match_indices("verify").map(|(start, _)| start).filter(is_label).collect();
+    let labels: Vec<usize> =
+        bullet.to_ascii_lowercase().match_indices("verify").map(|(start, _)| start).filter(is_label).collect();
     let mut commands = vec![];
     for (index, &start) in labels.iter().enumerate() {
         let rest = &bullet[start..labels.get(index + 1).copied().unwrap_or(bullet.len())];
-        let joins = |gap: &&str| matches!(gap.trim_matches([' ', ',', ';']), "" | "and" | "then" | "and then" | "&&");
+        let joins =
+            |gap: &&str| matches!(gap.trim_matches([' ', ',']), "and" | "then" | "and then" | "&&") || *gap == ", ";
         let joined = rest.split('`').step_by(2).skip(1).take_while(joins).count();
         commands.extend(markdown::code_spans(rest).into_iter().take(1 + joined));
     }

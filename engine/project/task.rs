@@ -126,7 +126,7 @@ pub fn done(project: &Project, id: &str, summary: &str) -> Result<()> {
                 Some(range) if label == "Commit" && names_own_commit(&body[range.clone()]) => {}
                 Some(range) => {
                     let line = body[range.start..].lines().next().unwrap_or_default();
-                    let end = range.start + line.find(" | **").unwrap_or(line.len());
+                    let end = range.start + markdown::next_field(line).unwrap_or(line.len());
                     let space = if body[..range.start].ends_with(' ') { "" } else { " " };
                     body.replace_range(range.start..end, &format!("{space}{value}"));
                 }

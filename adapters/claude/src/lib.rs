@@ -121,7 +121,9 @@ impl wire::Guest for Claude {
         }
         let (name, input) = (text(&payload["hook_event_name"]), &payload["tool_input"]);
         let kind = match (name, text(&payload["tool_name"])) {
-            ("PreToolUse", "Bash" | "Monitor" | "PowerShell") => wire::before_command(&input["command"], &payload["cwd"]),
+            ("PreToolUse", "Bash" | "Monitor" | "PowerShell") => {
+                wire::before_command(&input["command"], &payload["cwd"])
+            }
             ("PreToolUse" | "PostToolUse", "Write" | "Edit") => {
                 wire::edited(name == "PreToolUse", wire::file_edit(&input["file_path"], input))
             }

@@ -28,6 +28,11 @@ fn next_label(line: &str) -> Option<usize> {
     (label.ends_with(':') || after.starts_with(':')).then_some(start.len())
 }
 
+/// Where the first ` | **Label**:` of a line starts.
+pub fn next_field(line: &str) -> Option<usize> {
+    line.match_indices(" | ").map(|(start, _)| start).find(|start| next_label(&line[start + 3..]) == Some(0))
+}
+
 pub fn field<'a>(source: &'a str, name: &str) -> Option<&'a str> {
     field_range(source, name).map(|range| &source[range])
 }

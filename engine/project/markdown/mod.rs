@@ -3,7 +3,7 @@
 mod fields;
 mod tables;
 
-pub use fields::{field, field_block, field_paragraph, field_range, keyword};
+pub use fields::{field, field_block, field_paragraph, field_range, keyword, next_field};
 pub use tables::{Cell, Row, table_rows};
 
 use crate::support::text::{self, without_bom};
@@ -170,15 +170,16 @@ pub fn clean(source: &str) -> String {
 
 /// `prose` made safe to put in a section: it can open no heading, fence or comment that outlasts it.
 pub fn as_text(prose: &str) -> String {
-    let probe = Document::new(format!("{prose}\n\n## end\n"));
-    if probe.headings.iter().filter(|heading| heading.level <= 2).map(|heading| &*heading.title).eq(["end"])
+    let probe = Document::new(format!("## start\n\n{prose}\n\n## end\n"));
+    if probe.headings.iter().filter(|heading| heading.level <= 2).map(|heading| &*heading.title).eq(["start", "end"])
+        && probe.hidden_heading("start", "Completion").is_none()
         && !prose.contains("<!--")
         && !prose.contains("<<<<<<< ")
     {
         return prose.into();
     }
     let escape = |line: &str| {
-        let opens_block = ["#", "```", "~~~", "<"].iter().any(|mark| line.trim_start().starts_with(mark));
+        let opens_block = ["#", "```", "~~~", "<", "---", "==="].iter().any(|mark| line.trim_start().starts_with(mark));
         if opens_block { format!("\\{}", line.trim_start()) } else { line.replace("<!--", "\\<!--") }
     };
     prose.lines().map(escape).collect::<Vec<_>>().join("\n")

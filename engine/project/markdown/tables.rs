@@ -52,7 +52,7 @@ pub fn table_rows(source: &str) -> Vec<Row> {
     rows
 }
 
-/// Rows that a blank line or a remark parts from their table would be plain text, so each run gets the header again.
+/// Rows that blank lines part from their table would be plain text, so each run gets the header again.
 fn with_headers_repeated(source: &str) -> String {
     let lines: Vec<&str> = source.lines().collect();
     let is_row = |line: &str| line.trim_start().starts_with('|');
@@ -62,6 +62,7 @@ fn with_headers_repeated(source: &str) -> String {
         match run {
             [first, second, ..] if is_row(first) && is_rule(second) => header = &run[..2],
             [first, ..] if is_row(first) && !header.is_empty() => mended.extend([""].iter().chain(header)),
+            _ if run.iter().any(|line| !line.trim().is_empty()) => header = &[],
             _ => {}
         }
         mended.extend(run);

@@ -52,7 +52,10 @@ pub fn summarize(project: &Project, directory: &str) -> Result<Value> {
     let dispositions = project.json(&format!("{directory}/{DISPOSITIONS}"))?.unwrap_or_default();
     for finding in &mut findings {
         let ruling = dispositions[json::text(&finding["id"])].clone();
-        finding["disposition"] = if ruling["title"] == finding["title"] { ruling } else { Value::Null };
+        // Ids can be renumbered, and a ruling on a small fault says nothing of a grave one.
+        let agrees = |key: &str| ruling.get(key).is_none_or(|ruled| *ruled == finding[key]);
+        let is_on_this = ruling["title"] == finding["title"] && agrees("file") && agrees("severity");
+        finding["disposition"] = if is_on_this { ruling } else { Value::Null };
     }
 
     let is_outdated = is_outdated(project, &packet)?;
@@ -94,8 +97,11 @@ pub fn dispose(project: &Project, directory: &str, id: &str, decision: &str, rea
     let finding =
         finding.with_context(|| format!("{directory} has no finding `{id}`; `ubp review summary` lists them"))?;
     let (lock, path) = (project.lock()?, format!("{directory}/{DISPOSITIONS}"));
-    let mut dispositions = project.json(&path)?.filter(Value::is_object).unwrap_or_default();
-    dispositions[id] = json!({"decision": decision, "reason": reason, "title": finding["title"], "at": text::now()});
+    let mut dispositions = project.json(&path)?.unwrap_or_default();
+    ensure!(dispositions.is_object() || dispositions.is_null(), "{path} must hold one JSON object; correct it");
+    let ruling = json!({"decision": decision, "reason": reason, "title": finding["title"], "file": finding["file"], "severity": finding["severity"], "at": text::now()});
+    dispositions[id] =
+        if dispositions[id].is_object() { json::merged(dispositions[id].take(), ruling) } else { ruling };
     project.write_json(&path, &dispositions)?;
     drop(lock);
     summarize(project, directory)
@@ -172,10 +178,11 @@ fn identified(finding: &Value, lens: &str, index: usize, earlier: &[Value]) -> V
 fn restore_dropped(project: &Project, directory: &str, findings: &mut Vec<Value>, limitations: &mut Vec<Value>) {
     let previous = project.json(&path(directory)).ok().flatten().unwrap_or_default();
     for old in json::elements(&previous["findings"]).iter().filter(|old| is_serious(old)) {
-        // Ids can be renumbered, so a finding is known by its title. `P0` sorts before `P1`.
+        // Ids can be renumbered, so a finding is known by its title and file. `P0` sorts before `P1`.
         let stands = |new: &Value| {
             new["title"] == old["title"]
                 && new["lens"] == old["lens"]
+                && new["file"] == old["file"]
                 && json::text(&new["severity"]) <= json::text(&old["severity"])
         };
         if !findings.iter().any(stands) {
@@ -183,7 +190,7 @@ fn restore_dropped(project: &Project, directory: &str, findings: &mut Vec<Value>
                 format!("{} was removed or downgraded in its lens file, and still counts.", json::text(&old["id"]))
                     .into(),
             );
-            findings.retain(|new| new["id"] != old["id"] || new["title"] != old["title"]);
+            findings.retain(|new| ["id", "title", "file"].iter().any(|key| new[key] != old[key]));
             let mut restored = old.clone();
             while findings.iter().any(|new| new["id"] == restored["id"]) {
                 restored["id"] = format!("{}-earlier", json::text(&restored["id"])).into();

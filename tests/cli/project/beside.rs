@@ -56,7 +56,7 @@ fn comments_in_the_report_and_the_evidence_stay() {
 
 #[test]
 fn a_row_parted_from_its_table_is_still_verified() {
-    for gap in ["\n", "<!-- later -->\n", "\n### Later\n\nAlso:\n"] {
+    for gap in ["\n", "<!-- later -->\n"] {
         let world = World::with_project();
         append(&world, INTENT, &format!("{gap}| AC-2 | More | `false` | specs/product.md#scope |\n"));
         let verdict = ask(&world, &["verify", "--change"]);
@@ -74,7 +74,13 @@ fn a_tasks_own_check_is_found_however_its_item_is_written() {
         ("- [ ] It holds.\nVerify: `false`", "failed"),
         ("- [ ] It holds.\n\tVerify: `false`", "failed"),
         ("- [ ] The error says not yet defined. Verify: `false`", "failed"),
+        ("- [ ] The ` key works. Verify: `false`", "failed"),
         ("- [ ] It holds. Verify: `true` prints `false`", "verified"),
+        ("- [ ] Manually verify: it shows `false`", "verified"),
+        ("- [ ] It has skip_verify: `false`. Verify: `true`", "verified"),
+        ("- [ ] It holds. Verify: by hand\nNever run `false`.", "verified"),
+        ("- [ ] It holds. Verify: `true`\n`false` resets the data.", "verified"),
+        ("```\n1. An example. Verify: `false`\n```", "verified"),
     ] {
         let world = World::with_project();
         world.replace(CONTEXT, "\n## Resume Note", &format!("{item}\n\n## Resume Note"));
@@ -109,4 +115,27 @@ fn migrating_does_not_overwrite_a_ledger_that_holds_anything() {
     has(&world.read(LEDGER), &["Keep"]);
     world.write(LEDGER, "{\"tasks\": []}\n");
     world.ubp(&["migrate"]).ok();
+}
+
+#[test]
+fn a_row_below_prose_is_not_run_and_check_says_so() {
+    let world = World::with_project();
+    append(&world, INTENT, "\nDropped:\n\n| AC-2 | More | `false` | specs/product.md#scope |\n");
+    assert_eq!(ask(&world, &["verify", "--change"])["status"], "verified");
+    has(&ask(&world, &["check"])["warnings"], &["stray-row", "AC-2"]);
+}
+
+#[test]
+fn a_note_of_ours_never_stops_the_next() {
+    let world = World::with_project();
+    for note in [
+        "Done.\n\nAll pass.\n---\nNext",
+        "Run:\n\nFAIL: a\n=====\nTrace",
+        "```\n## Completion\n```",
+        "<details>\n## a",
+        "Last",
+    ] {
+        world.ubp(&["task", "note", note]).ok();
+    }
+    assert_eq!(ask(&world, &["status"])["resume_note"], "Last");
 }

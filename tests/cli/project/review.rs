@@ -183,3 +183,27 @@ fn a_plan_edited_after_the_freeze_is_not_approved() {
     world.replace(INTENT, "A counter exists", "Anything goes");
     assert_eq!(verdict(&world), "INCOMPLETE");
 }
+
+#[test]
+fn a_rejection_does_not_pass_to_a_graver_finding_or_one_in_another_file() {
+    let mut elsewhere = finding("code-1", "P1", "A lost visit");
+    elsewhere["file"] = json!("src/page.py");
+    for (rejected, later) in [("P3", finding("code-1", "P0", "A lost visit")), ("P1", elsewhere)] {
+        let (world, directory) = reviewed();
+        set_findings(&world, &directory, "review-code", &[finding("code-1", rejected, "A lost visit")]);
+        assert_eq!(dispose(&world, "code-1", "rejected"), "APPROVE");
+        set_findings(&world, &directory, "review-code", &[later]);
+        assert_eq!(verdict(&world), "REQUEST_CHANGES");
+    }
+}
+
+#[test]
+fn disposing_keeps_what_was_written_by_hand() {
+    let (world, directory) = reviewed();
+    set_findings(&world, &directory, "review-code", &[finding("code-1", "P1", "A lost visit")]);
+    let path = world.write(format!("{directory}/DISPOSITIONS.json"), "[\"Mine\"]");
+    world.ubp_line("review dispose code-1 --as rejected --reason No").fails(&["DISPOSITIONS.json", "object"]);
+    world.write(&path, "{\"code-1\": {\n// why\n\"owner\": \"legal\"}}");
+    assert_eq!(dispose(&world, "code-1", "rejected"), "APPROVE");
+    has(&world.read(path), &["// why", "legal"]);
+}
