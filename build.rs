@@ -4,8 +4,6 @@ use sha2::{Digest, Sha256};
 use std::path::{Path, PathBuf};
 use std::{env, error::Error, fs, process::Command};
 
-const LAYOUT: &str = "engine/hook/layout.ld";
-
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=assets");
     println!("cargo::rerun-if-env-changed=UBP_LINK_DYNAMICALLY");
@@ -13,7 +11,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     list_adapters(&out)?;
     if can_link_statically() {
         link_statically(&out)?;
-        gather_hook_code()?;
+        gather_hook_code(&out)?;
     }
     Ok(())
 }
@@ -63,10 +61,12 @@ fn link_statically(out: &Path) -> std::io::Result<()> {
 
 /// Scattered through the binary, a hook's functions would cost a third more time and twice the memory.
 /// A linker that the user chose may not read the script.
-fn gather_hook_code() -> Result<(), Box<dyn Error>> {
-    println!("cargo::rerun-if-changed={LAYOUT}");
+fn gather_hook_code(out: &Path) -> Result<(), Box<dyn Error>> {
     if env::var("CARGO_CFG_TARGET_ARCH")? == "x86_64" && !env::var("CARGO_ENCODED_RUSTFLAGS")?.contains("link") {
-        println!("cargo::rustc-link-arg-bins=-T{}", std::path::absolute(LAYOUT)?.display());
+        // Cargo keeps this path, and the checkout may move.
+        let script = out.join("layout.ld");
+        fs::write(&script, include_str!("engine/hook/layout.ld"))?;
+        println!("cargo::rustc-link-arg-bins=-T{}", script.display());
     }
     Ok(())
 }
