@@ -35,10 +35,11 @@ impl Walker {
         let (assignments, words) = words.split_at(words.iter().take_while(|word| assignment(word).is_some()).count());
         let mark = self.variables.mark();
         assignments.iter().for_each(|word| self.assign(word));
+        let prefix = mark..self.variables.mark();
         let printed = self.start(words, call);
-        // In front of a command, they hold for that command alone.
-        if !assignments.is_empty() && !words.is_empty() {
-            self.variables.restore(mark);
+        // In front of a command, they hold for that command alone. What it sets itself, as `read` does, stays.
+        if !words.is_empty() {
+            self.variables.restore(prefix);
         }
         printed
     }

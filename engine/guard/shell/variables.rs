@@ -3,6 +3,7 @@
 use super::Word;
 use crate::support::environment::Environment;
 use std::collections::{HashMap, HashSet};
+use std::ops::RangeBounds;
 
 /// The shell or the login sets these, whatever our own environment holds.
 const BUILT_IN: [&str; 10] =
@@ -58,8 +59,9 @@ impl Variables {
         self.replaced.len()
     }
 
-    pub fn restore(&mut self, mark: usize) {
-        for (name, earlier) in self.replaced.drain(mark..).rev() {
+    /// Takes back the assignments made between two marks.
+    pub fn restore(&mut self, between: impl RangeBounds<usize>) {
+        for (name, earlier) in self.replaced.drain(between).rev() {
             match earlier {
                 Some(value) => self.values.insert(name, value),
                 None => self.values.remove(&name),

@@ -81,7 +81,7 @@ impl Walker {
         let (outer, mark) = ((self.directory.clone(), self.is_remote), self.variables.mark());
         let output = self.nested(walk);
         (self.directory, self.is_remote) = outer;
-        self.variables.restore(mark);
+        self.variables.restore(mark..);
         output
     }
 
