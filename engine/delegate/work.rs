@@ -1,7 +1,7 @@
 //! What a worker really changed. It is kept as a commit under a Git ref, so it survives deleting `.ultra/.runtime/`.
 
 use super::Spec;
-use crate::project::git::{Difference, Extent, Git};
+use crate::project::git::{Difference, Differences, Extent, Git};
 use crate::support::disk;
 use anyhow::{Context, Result};
 use gix::ObjectId;
@@ -26,7 +26,7 @@ pub fn open(worktree: &Path) -> Result<Git> {
 }
 
 /// The stamps of the ignored files and of everything called `.git`, the link to the repository included.
-pub fn unseen(git: &Git, differences: &BTreeMap<String, Difference>) -> BTreeMap<String, u64> {
+pub fn unseen(git: &Git, differences: &Differences) -> BTreeMap<String, u64> {
     // Git's own walk passes over everything called `.git`.
     let everything = walkdir::WalkDir::new(&git.top).into_iter().flatten();
     let git_directories = everything.filter(|entry| entry.file_name() == ".git").map(|entry| entry.path().to_owned());

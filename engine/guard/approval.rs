@@ -75,10 +75,10 @@ pub fn find_request(state: &State, digest: &str, directory_of_owner: &Path) -> R
     paths.retain(|path| {
         digest.len() >= 12 && disk::file_name(path).starts_with(digest) && disk::file_name(path).ends_with(".request")
     });
-    let requests = paths
-        .iter()
-        .filter(|path| path.metadata().is_ok_and(|metadata| disk::age(&metadata) < REQUEST_LIFETIME))
-        .filter_map(|path| Some((json::read_file::<Request>(path).ok()??, path.metadata().ok()?.modified().ok()?)));
+    let requests = paths.iter().filter_map(|path| {
+        let metadata = path.metadata().ok().filter(|metadata| disk::age(metadata) < REQUEST_LIFETIME)?;
+        Some((json::read_file::<Request>(path).ok()??, metadata.modified().ok()?))
+    });
     let chosen = requests.max_by_key(|(request, time)| (directory_of_owner.starts_with(&request.project), *time));
     chosen
         .map(|(request, _)| request)

@@ -103,7 +103,7 @@ impl TaskContext {
 fn bullets(section: &str) -> Vec<String> {
     let (mut bullets, mut is_fenced) = (Vec::<String>::new(), false);
     for line in section.lines() {
-        is_fenced ^= ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));
+        is_fenced ^= markdown::is_fence(line);
         let (mark, item) = line.trim_start().split_once([' ', '\t']).unwrap_or_default();
         let is_number = mark.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u32>().is_ok());
         if !is_fenced && (is_number || matches!(mark, "-" | "*" | "+")) {

@@ -144,7 +144,7 @@ fn is_v2(report: &Value) -> bool {
 pub fn fill(project: &Project, intent: &Intent, commands: Vec<Value>) -> Result<Vec<&'static str>> {
     let _lock = project.lock()?;
     let stored = project.json(PATH)?.filter(|report| !report.is_null());
-    let stored = TestReport(stored.map_or_else(blank, Ok)?);
+    let mut stored = TestReport(stored.map_or_else(blank, Ok)?);
     ensure!(stored.0.is_object(), "{PATH} must hold one JSON object; correct it");
     if let Some(other) = stored.other_change(&intent.id) {
         bail!(
@@ -152,14 +152,14 @@ pub fn fill(project: &Project, intent: &Intent, commands: Vec<Value>) -> Result<
             intent.id
         );
     }
-    let mut report = stored.0;
-    let (ledger, now) = (Ledger::read(project)?, digest::identities(project, Some(&intent.id), is_v2(&report))?);
+    let TestReport(report) = &mut stored;
+    let (ledger, now) = (Ledger::read(project)?, digest::identities(project, Some(&intent.id), is_v2(report))?);
     let tasks = ledger.of_change(&intent.id);
     let is_handwritten =
         |old: &&Value| old.get("criterion").is_none() && !commands.iter().any(|new| new["command"] == old["command"]);
     report["commands"] =
         commands.iter().chain(json::elements(&report["commands"]).iter().filter(is_handwritten)).cloned().collect();
-    let mut objections = TestReport(report.clone()).contradictions();
+    let (mut objections, TestReport(report)) = (stored.contradictions(), stored);
     objections
         .extend(tasks.iter().any(|task| task.status != ledger::Status::Completed).then_some("a task is not completed"));
     objections.retain(|_| report["passed"] == true);

@@ -143,10 +143,7 @@ fn find_targets(call: &Call) -> Vec<Word> {
                 && !words.contains(&"-mindepth")
                 && !words.contains(&"-o") =>
         {
-            starts
-                .iter()
-                .map(|start| Word { text: format!("{}/{}", start.text, words[test + 1]), ..start.clone() })
-                .collect()
+            starts.iter().map(|start| start.with_text(format!("{}/{}", start.text, words[test + 1]))).collect()
         }
         _ => vec![],
     }

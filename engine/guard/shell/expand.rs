@@ -100,7 +100,7 @@ impl Walker {
         let is_input = name.parse::<u8>().is_ok_and(|position| position > 0)
             || inner == "@"
             || ["input", "untrusted", "payload", "query_string"].iter().any(|word| name.to_lowercase().contains(word));
-        let unknown = || Word { text: format!("${name}"), is_open: true, is_untrusted: is_input };
+        let unknown = || Word { is_untrusted: is_input, ..Word::unknown(format!("${name}")) };
         value
             .filter(|value| keeps_value && (modifier.is_empty() || !value.text.is_empty()))
             .or(fallback.filter(|fallback| is_never_set || fallback.text.starts_with('/')))

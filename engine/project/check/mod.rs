@@ -273,22 +273,7 @@ fn check_plan(project: &Project, intent: &Intent, ledger: &Ledger, checked: &mut
             Evidence::read(project, &intent.id, id),
         );
     }
-    let written = intent.document.settled(context::ACCEPTANCE).unwrap_or_default();
-    let first_cells = written.lines().filter_map(|line| line.trim_start().strip_prefix('|')?.split('|').next());
-    for id in first_cells.flat_map(|cell| super::markdown::ids(cell, "AC-")) {
-        if !criteria.iter().any(|criterion| criterion.id.contains(&id)) {
-            let message = format!("The row of {id} is in no table, so `ubp verify` skips it; join it to the table.");
-            checked.warnings.push(finding("stray-row", &intent.path, message));
-        }
-    }
-    let has_only_a_table = written.lines().all(|line| line.starts_with('|'));
-    if criteria.is_empty() && has_only_a_table && intent.header("Status") == "accepted" {
-        checked.findings.push(finding(
-            "no-acceptance",
-            &intent.path,
-            "The Change is accepted and has no acceptance criterion; add a row under Acceptance.".into(),
-        ));
-    }
+    check_acceptance_table(intent, &criteria, checked);
     let mut anchors = Anchors::new(project);
     for criterion in &criteria {
         let id = &criterion.id;
@@ -320,6 +305,25 @@ fn check_plan(project: &Project, intent: &Intent, ledger: &Ledger, checked: &mut
             "many-tasks",
             ledger::PATH,
             format!("The Change has {} tasks; consider splitting it.", tasks.len()),
+        ));
+    }
+}
+
+fn check_acceptance_table(intent: &Intent, criteria: &[intent::Criterion], checked: &mut Checked) {
+    let written = intent.document.settled(context::ACCEPTANCE).unwrap_or_default();
+    let first_cells = written.lines().filter_map(|line| line.trim_start().strip_prefix('|')?.split('|').next());
+    for id in first_cells.flat_map(|cell| super::markdown::ids(cell, "AC-")) {
+        if !criteria.iter().any(|criterion| criterion.id.contains(&id)) {
+            let message = format!("The row of {id} is in no table, so `ubp verify` skips it; join it to the table.");
+            checked.warnings.push(finding("stray-row", &intent.path, message));
+        }
+    }
+    let has_only_a_table = written.lines().all(|line| line.starts_with('|'));
+    if criteria.is_empty() && has_only_a_table && intent.header("Status") == "accepted" {
+        checked.findings.push(finding(
+            "no-acceptance",
+            &intent.path,
+            "The Change is accepted and has no acceptance criterion; add a row under Acceptance.".into(),
         ));
     }
 }

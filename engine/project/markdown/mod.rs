@@ -101,13 +101,12 @@ impl Document {
     pub fn hidden_heading(&self, name: &str, next: &str) -> Option<usize> {
         let body = self.body(&[name])?;
         let lines: Vec<&str> = self.text[body.clone()].lines().map(str::trim_end).collect();
-        let is_fence = |line: &&&str| ["```", "~~~"].iter().any(|mark| line.trim_start().starts_with(mark));
+        let fences = |lines: &[&str]| lines.iter().filter(|line| is_fence(line)).count();
         let is_rule = |line: &str| line.len() > 2 && ['-', '='].iter().any(|&mark| line.trim_matches(mark).is_empty());
         let has_text = |lines: &[&str]| lines.iter().any(|line| !line.is_empty());
         let is_heading = |&index: &usize| {
             let (before, line, after) = (&lines[..index], lines[index], &lines[index + 1..]);
-            let is_quoted =
-                || before.iter().filter(is_fence).count() % 2 == 1 && after.iter().any(|line| is_fence(&line));
+            let is_quoted = || fences(before) % 2 == 1 && fences(after) > 0;
             let is_underlined = || {
                 let stands_apart = !line.is_empty() && before.last() == Some(&"") && has_text(before);
                 stands_apart && after.split_first().is_some_and(|(rule, rest)| is_rule(rule) && has_text(rest))
@@ -127,6 +126,11 @@ impl Document {
     pub fn anchors(&self) -> std::collections::HashSet<String> {
         self.headings.iter().map(|heading| anchor_key(&heading.title)).filter(|key| !key.is_empty()).collect()
     }
+}
+
+/// Whether `line` opens or closes a block of code.
+pub fn is_fence(line: &str) -> bool {
+    ["```", "~~~"].iter().any(|mark| line.trim_start().starts_with(mark))
 }
 
 pub fn is_placeholder(line: &str) -> bool {
