@@ -1,11 +1,11 @@
-//! Finds literal credentials in text. The guard, the edit sensors and every log share it.
+//! Finds literal credentials in text. The guard and the edit sensors use it, so it errs towards silence.
 //!
 //! It is a single pass without regular expressions, whose compilation would cost more than a whole hook.
 
 use std::ops::Range;
 
 /// Prefixes of providers' tokens, with the least length of what follows.
-const TOKEN_PREFIXES: &[(&str, usize)] = &[
+pub(super) const TOKEN_PREFIXES: &[(&str, usize)] = &[
     ("sk-", 20),
     ("sk_live_", 16),
     ("rk_live_", 16),
@@ -182,14 +182,6 @@ pub fn mask(text: &str) -> String {
     masked + &text[kept_from..]
 }
 
-/// [`mask`], and also the values of the secret variables that a child process inherited.
-pub fn mask_output(text: &str, environment: &super::environment::Environment) -> String {
-    let variables = environment.variables.iter().filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)));
-    let secrets =
-        variables.filter(|(name, value)| value.len() >= 8 && (is_secret_name(name) || name.ends_with("_KEY")));
-    mask(&secrets.fold(text.to_owned(), |text, (_, value)| text.replace(value, "[masked]")))
-}
-
 pub fn is_provider_token(word: &str) -> bool {
     let has_prefix = |(prefix, least): &(&str, usize)| {
         let is_random = |body: &str| {
@@ -262,16 +254,4 @@ fn assigned_value(name: &str, rest: &str, syntax: Syntax) -> Option<Range<usize>
     };
     let start = rest.len() - value.len();
     (!value[..length].contains('(') && is_literal_secret(&value[..length])).then_some(start..start + length)
-}
-
-/// [`mask_output`] on every string in `value`.
-pub fn mask_strings(value: &mut serde_json::Value, environment: &super::environment::Environment) {
-    match value {
-        serde_json::Value::String(text) => *text = mask_output(text, environment),
-        serde_json::Value::Array(elements) => {
-            elements.iter_mut().for_each(|element| mask_strings(element, environment))
-        }
-        serde_json::Value::Object(members) => members.values_mut().for_each(|member| mask_strings(member, environment)),
-        _ => {}
-    }
 }
