@@ -1,0 +1,63 @@
+//! Turns an acceptance command into a script whose exit status 0 means that the check really held.
+
+mod idioms;
+mod rewrite;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+use rewrite::Rewriter;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+const PRELUDE: &str = include_str!("script/prelude.sh");
+
+#[derive(Debug)]
+pub struct Script {
+    pub text: String,
+    pub needs_bash: bool,
+    pub expects_failure: bool,
+}
+
+/// `notes` is an empty private directory, which must last until the run ends. The error says, to the command's
+/// author, why the command cannot be a check and what to write instead.
+pub fn strict(command: &str, notes: &Path) -> Result<Script, String> {
+    let items = tree::parse(command)?;
+    if let Some(reason) = idioms::why_it_cannot_fail(&items) {
+        return Err(reason.to_owned());
+    }
+    let notes = write_prelude(notes)?;
+    let load = format!("__ubp_notes={}; . \"$__ubp_notes/prelude.sh\" || exit 126;", rewrite::quote(&notes));
+    let mut rewriter = Rewriter::new(&load);
+    if idioms::is_plain(&items) {
+        // Any shell gives the right status here. Bash can also name a missing program.
+        let text = format!("if [ -n \"${{BASH_VERSION-}}\" ]; then {load} fi; {}", rewriter.plain(command, &items));
+        return Ok(Script { text, needs_bash: false, expects_failure: idioms::any_examines_status(&items) });
+    }
+    // The command gets a shell of its own, so that no `exit`, `exec` or `trap` in it has the last word. It starts on
+    // the first line, so that the shell's messages give its own line numbers.
+    let inner = format!("{load} {}\n\n__ubp_finish \"$?\"", rewriter.checked(command)?);
+    let text = format!("{load} __ubp_run {}", rewrite::quote(&inner));
+    Ok(Script { text, needs_bash: true, expects_failure: rewriter.expects_failure })
+}
+
+/// After the run: the first program that was not found anywhere in the command, if any.
+pub fn missing_program(notes: &Path) -> Option<String> {
+    let names = fs::read(notes.join("missing")).ok()?;
+    String::from_utf8_lossy(&names).lines().next().map(str::to_owned)
+}
+
+/// The file with a test runner's output that a pipe or a redirection to /dev/null kept from us, if any.
+/// Read only its end: what was meant for /dev/null is not bounded.
+pub fn hidden_output(notes: &Path) -> PathBuf {
+    notes.join("output")
+}
+
+/// Returns the directory as a path that still holds after a `cd`.
+fn write_prelude(notes: &Path) -> Result<String, String> {
+    let failure = |error| format!("cannot prepare the check in {}: {error}", notes.display());
+    fs::write(notes.join("prelude.sh"), PRELUDE).map_err(failure)?;
+    let absolute = std::path::absolute(notes).map_err(failure)?;
+    let text = absolute.to_str().ok_or_else(|| format!("the path {} is not UTF-8", notes.display()))?;
+    Ok(text.to_owned())
+}

@@ -1,0 +1,118 @@
+# shellcheck shell=bash
+# What a rewritten acceptance command calls. It must work in bash 3.2, and under the command's own `set -eu`.
+# Failures are noted in files, because a subshell cannot hand a variable back.
+
+__ubp_output=${__ubp_notes:?}/output
+__ubp_path=$PATH
+__ubp_stages=(0)
+
+command_not_found_handle() {
+    printf '%s\n' "$1" >>"$__ubp_notes/missing"
+    printf '%s: %s: command not found\n' "${0##*/}" "$1" >&2
+    return 127
+}
+
+# Stands between two stages and reads on after the reader closed, so that the writer reaches its own end.
+# Returns 141 if it gave up on a writer that has no end.
+__ubp_relay() {
+    local PATH=$__ubp_path limit=67108864
+    command cat && return
+    (($(command head -c "$limit" | command wc -c) < limit)) || return 141
+} 2>/dev/null
+
+# A relay that also keeps the end of what passes, unless the output of an earlier failure would be lost by that.
+__ubp_keeping_relay() {
+    local PATH=$__ubp_path
+    set +e -o pipefail
+    if [[ -s $__ubp_notes/failures ]]; then
+        __ubp_relay
+    else
+        { command tee /dev/fd/3 3>&1 >&4 | command tail -c 4194304 >|"$__ubp_output"; } 4>&1 | __ubp_relay
+        return "${PIPESTATUS[1]}"
+    fi
+} 2>/dev/null
+
+# Prints the flag for `xpg_echo` with which bash's echo treats backslashes as this system's sh does.
+__ubp_echo_flag() {
+    if [[ $(command sh -c 'echo "\0101"') == A ]]; then printf %s -O; else printf %s +O; fi
+}
+
+# A function that the command exports calls these in another shell.
+__ubp_export() {
+    export __ubp_notes __ubp_output __ubp_path
+    export -f __ubp_relay __ubp_keeping_relay __ubp_echo_flag __ubp_export __ubp_note __ubp_is_error __ubp_judge
+}
+
+# STATUS REASON
+__ubp_note() {
+    printf '%s line %s: %s\n' "$1" "${BASH_LINENO[1]}" "$2" >>"$__ubp_notes/failures"
+}
+
+# KIND STATUS: whether the stage broke down instead of saying no. 124 to 127 are from timeout, env and the shell.
+__ubp_is_error() {
+    [[ $1 != p && $2 -ge 2 ]] || (($2 >= 124 && $2 <= 192 && $2 != 128))
+}
+
+# MODE SHAPE STATUS... LAST_ARGUMENT: runs after each pipeline, notes its failure and returns its status.
+# SHAPE is `!` if negated, `>` if inside a stage that writes to a pipe, then a letter a stage: `p` for a program,
+# `q` for a question such as grep, `c` for a question whose no is counted. The relays' statuses are among the others.
+# LAST_ARGUMENT only keeps `$_`.
+__ubp_judge() {
+    local mode=$1 shape=$2 kinds=${2##*[!pqc]} earlier=0 last status is_no_fine=''
+    shift 2
+    if [[ $shape == '!'* || $mode == negated || ($mode == condition && $kinds == *q) ]]; then is_no_fine=yes; fi
+    __ubp_stages=()
+    while (($# > 2)); do
+        __ubp_stages+=("$1")
+        case ${kinds:0:1}:$1:$2:$is_no_fine in
+        ?:0:* | ?:141:141:* | c:1:* | q:1:*:yes) ;;
+        *) ((earlier)) || earlier=$1 ;;
+        esac
+        kinds=${kinds:1}
+        shift 2
+    done
+    __ubp_stages+=("$1")
+    last=$1
+    status=$((earlier ? earlier : last))
+
+    if [[ $mode != examined ]] && ((earlier == 127 || last == 127)); then
+        __ubp_note 127 'a program was not found'
+    fi
+    if [[ $mode == condition ]]; then
+        if [[ $kinds == q ]] && ((earlier && !last)); then
+            # Calling this false would let `if ./suite | grep -q FAIL; then exit 1; fi` pass.
+            __ubp_note "$earlier" 'a command failed before a pipe'
+            status=0
+        fi
+        if [[ $shape == '!'* ]]; then status=$((!status)); fi
+    elif [[ $shape == '!'* || $mode == negated ]]; then
+        if ((earlier)) || __ubp_is_error "$kinds" "$last"; then
+            case $mode in counted | negated) __ubp_note "$status" 'a command under ! broke down' ;; esac
+        elif [[ $shape == '!'* ]]; then
+            status=$((!last))
+        fi
+    fi
+    # The pipeline around a writer decides what its SIGPIPE means.
+    if [[ $mode == counted && $status != 0 && $shape:$status != *'>'*:141 ]]; then
+        __ubp_note "$status" 'a command failed'
+    fi
+    return "$status"
+}
+
+# STATUS: exits with the first failure, or else with STATUS.
+__ubp_finish() {
+    local status=$1 first reason
+    if [[ -s $__ubp_notes/failures ]]; then
+        IFS=' ' read -r first reason <"$__ubp_notes/failures"
+        if ((first != status)); then printf 'ubp: %s with status %s\n' "$reason" "$first" >&2; fi
+        status=$first
+    fi
+    exit "$status"
+}
+
+# SCRIPT: a status other than 0 stands, so that an explicit `exit` keeps its code.
+__ubp_run() {
+    "$BASH" -c "$1" "$0" || exit
+    if [[ -s $__ubp_notes/missing ]]; then exit 127; fi
+    __ubp_finish 0
+}

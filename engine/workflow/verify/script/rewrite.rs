@@ -1,0 +1,305 @@
+//! Inserts calls of the prelude into a command. All else stays as written, on the line where it was written.
+
+use super::idioms;
+use super::tree::{self, Form, Item, Pipeline, Role, Stage, Word};
+use brush_parser::word::WordPiece;
+use std::ops::Range;
+
+/// What a pipeline's failure means where it stands.
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    /// It fails the check.
+    Counted,
+    /// The command provides for it. Only a missing program fails the check.
+    Handled,
+    /// The next command looks at the status.
+    Examined,
+    /// It picks a branch, so `!` is a plain negation.
+    Condition,
+    /// It is inside a negated command, where only a breakdown fails the check.
+    Negated,
+    /// It is in a function, so the caller decides.
+    Called,
+}
+
+impl Mode {
+    fn argument(self) -> &'static str {
+        match self {
+            Self::Counted => "counted",
+            Self::Handled => "handled",
+            Self::Examined => "examined",
+            Self::Condition => "condition",
+            Self::Negated => "negated",
+            // A trap calls its function without a mode.
+            Self::Called => "\"${__ubp_mode-handled}\"",
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Place {
+    mode: Mode,
+    is_in_loop: bool,
+    is_in_writer: bool,
+    is_in_substitution: bool,
+}
+
+type Edits = Vec<(Range<usize>, String)>;
+
+pub struct Rewriter<'a> {
+    /// The commands that load the prelude.
+    load: &'a str,
+    functions: Vec<String>,
+    edits: Edits,
+    pub expects_failure: bool,
+}
+
+impl<'a> Rewriter<'a> {
+    pub fn new(load: &'a str) -> Self {
+        Self { load, functions: Vec::new(), edits: Vec::new(), expects_failure: false }
+    }
+
+    /// For a command whose status is right as it is.
+    pub fn plain(&mut self, text: &str, items: &[Item]) -> String {
+        for stage in idioms::stages(items) {
+            self.keep_discarded_output(stage);
+        }
+        apply(text, std::mem::take(&mut self.edits))
+    }
+
+    pub fn checked(&mut self, text: &str) -> Result<String, String> {
+        let top = Place { mode: Mode::Counted, is_in_loop: false, is_in_writer: false, is_in_substitution: false };
+        self.script(text, top)
+    }
+
+    fn script(&mut self, text: &str, place: Place) -> Result<String, String> {
+        let items = tree::parse(text)?;
+        let definitions = idioms::stages(&items).filter(|stage| stage.form == Form::Definition);
+        self.functions.extend(definitions.map(|stage| stage.words[0].text.clone()));
+        let outer_edits = std::mem::take(&mut self.edits);
+        self.list(&items, place)?;
+        Ok(apply(text, std::mem::replace(&mut self.edits, outer_edits)))
+    }
+
+    fn insert(&mut self, position: usize, text: impl Into<String>) {
+        self.edits.push((position..position, text.into()));
+    }
+
+    fn list(&mut self, items: &[Item], place: Place) -> Result<(), String> {
+        for (position, item) in items.iter().enumerate() {
+            // A job stays as written, so that `$!` is still its own process.
+            if item.is_background {
+                continue;
+            }
+            let previous = items[..position].last();
+            let is_examined = items.get(position + 1).is_some_and(|next| idioms::examines_status(&next.pipelines[0]));
+            for (index, pipeline) in item.pipelines.iter().enumerate() {
+                let handler = item.pipelines[index + 1..].iter().find(|later| later.follows_or);
+                let mode = if idioms::decides_jump(item, index, place.is_in_loop) {
+                    Mode::Condition
+                } else if place.mode == Mode::Condition {
+                    place.mode
+                } else if is_examined {
+                    Mode::Examined
+                } else if handler.is_some()
+                    || idioms::is_guard(item, index)
+                    || idioms::has_meaningless_status(pipeline, previous)
+                {
+                    Mode::Handled
+                } else {
+                    place.mode
+                };
+                // `{ ./suite; echo done; } || exit 1` does not provide for the suite's failure.
+                let is_fatal = mode == Mode::Handled && handler.is_some_and(idioms::leaves_with_failure);
+                let inside = Place { mode: if is_fatal { place.mode } else { mode }, ..place };
+                self.pipeline(pipeline, mode, inside)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn pipeline(&mut self, pipeline: &Pipeline, mut mode: Mode, mut inside: Place) -> Result<(), String> {
+        self.expects_failure |= pipeline.is_negated() || idioms::examines_status(pipeline);
+        let shape = shape(pipeline, inside);
+        if pipeline.is_negated() && matches!(inside.mode, Mode::Counted | Mode::Called) {
+            inside.mode = Mode::Negated;
+        }
+        let mut statuses = "\"${PIPESTATUS[@]}\"";
+        let mut errexit_shield = "";
+        if let Some(stage) = pipeline.only_stage() {
+            // `$(<file)` is special only as it is written.
+            let is_bare_redirection = stage.form == Form::Simple && stage.words.is_empty() && inside.is_in_substitution;
+            if stage.form == Form::Definition || is_bare_redirection {
+                return self.stage(stage, inside);
+            }
+            statuses = "\"$?\"";
+            if pipeline.is_negated() {
+                errexit_shield = " && :";
+            } else if mode != Mode::Condition && idioms::ends_in_guard(stage) {
+                mode = Mode::Handled;
+            }
+        }
+
+        self.insert(pipeline.span.start, " { ");
+        if pipeline.only_stage().is_some() {
+            // PIPESTATUS does not tell the status of a compound command, so the judge has to get it unnegated.
+            self.edits.extend(pipeline.bangs.iter().map(|bang| (bang.clone(), String::new())));
+        }
+        for (index, stage) in pipeline.stages.iter().enumerate() {
+            let pipe_end = pipeline.pipe_ends.get(index);
+            self.stage(stage, Place { is_in_writer: inside.is_in_writer || pipe_end.is_some(), ..inside })?;
+            if let Some(&pipe_end) = pipe_end {
+                let keeps = index == 0 && idioms::is_test_runner(stage);
+                self.insert(pipe_end, if keeps { " __ubp_keeping_relay | " } else { " __ubp_relay | " });
+            }
+        }
+        // `&& :` keeps `set -e` from acting on the judge, and the redirection keeps it out of `set -x`.
+        let judge = format!("__ubp_judge {} '{shape}' {statuses} \"$_\" && : \"$_\"", mode.argument());
+        self.insert(pipeline.span.end, format!("{errexit_shield}; {{ {judge}; }} 2>/dev/null; }} "));
+        Ok(())
+    }
+
+    fn stage(&mut self, stage: &Stage, mut place: Place) -> Result<(), String> {
+        if stage.form == Form::Definition {
+            place.mode = Mode::Called;
+        }
+        let name = idioms::invocation(stage).first();
+        if name.is_some_and(|name| self.functions.contains(&name.text)) {
+            self.insert(stage.start, format!(" __ubp_mode={} ", place.mode.argument()));
+        }
+        if idioms::program(stage) == "export" && stage.words.iter().any(|word| word.text == "-f") {
+            self.insert(stage.start, " __ubp_export; ");
+        }
+        self.keep_discarded_output(stage);
+        self.nested_shell(stage, place)?;
+
+        // Only a bare assignment takes on the status of its substitution.
+        let is_assignment = stage.form == Form::Simple && stage.words.iter().all(idioms::is_assignment);
+        let value = Place { mode: Mode::Handled, is_in_substitution: true, ..place };
+        for word in stage.expanded_words() {
+            self.word(word, if is_assignment { Place { mode: place.mode, ..value } } else { value })?;
+        }
+        for (role, items) in &stage.bodies {
+            let inside = match role {
+                Role::Body => place,
+                Role::Loop => Place { is_in_loop: true, ..place },
+                Role::Condition => Place { mode: Mode::Condition, ..place },
+                // Bash 5.2 would lose a `;` here too, and the status is not used.
+                Role::ProcessSubstitution if has_here_document(items) => continue,
+                Role::ProcessSubstitution => value,
+            };
+            self.list(items, inside)?;
+        }
+        Ok(())
+    }
+
+    fn word(&mut self, word: &Word, place: Place) -> Result<(), String> {
+        if !word.text.contains(['$', '`']) && !word.text.starts_with("PIPESTATUS[") {
+            return Ok(());
+        }
+        for part in word.pieces()? {
+            let text = &word.text[part.start_index..part.end_index];
+            let replacement = match part.piece {
+                // Bash 5.2 prints a substitution and reads it again, which loses a `;` after a here-document.
+                WordPiece::CommandSubstitution(inner) if inner.contains("<<") => {
+                    format!("$(eval {})", quote(&self.script(&inner, place)?))
+                }
+                WordPiece::CommandSubstitution(inner) => format!("$({})", self.script(&inner, place)?),
+                // Backquotes give a backslash a meaning of their own.
+                WordPiece::BackquotedCommandSubstitution(inner) if !text.contains('\\') => {
+                    format!("`{}`", self.script(&inner, place)?)
+                }
+                // The relays and the judge change PIPESTATUS, so the judge keeps what it would have been.
+                WordPiece::ParameterExpansion(_) | WordPiece::ArithmeticExpression(_) => rename_pipe_status(text),
+                WordPiece::Text(_) if word.text.starts_with("PIPESTATUS[") => rename_pipe_status(text),
+                _ => continue,
+            };
+            self.edits.push((word.span.start + part.start_index..word.span.start + part.end_index, replacement));
+        }
+        Ok(())
+    }
+
+    fn nested_shell(&mut self, stage: &Stage, place: Place) -> Result<(), String> {
+        let Some((word, script)) = idioms::shell_script(stage) else { return Ok(()) };
+        // A check may well be about what the shell makes of a script that does not parse.
+        let Ok(items) = tree::parse(&script) else { return Ok(()) };
+        if idioms::is_plain(&items) && place.mode != Mode::Negated {
+            return Ok(());
+        }
+        if idioms::program(stage) == "sh" {
+            let bash_as_sh = "\"$BASH\" --posix \"$(__ubp_echo_flag)\" xpg_echo";
+            self.edits.push((idioms::invocation(stage)[0].span.clone(), bash_as_sh.to_owned()));
+        }
+        let checked = self.script(&script, place)?;
+        self.edits.push((word.span.clone(), quote(&format!("{} {checked}", self.load))));
+        Ok(())
+    }
+
+    /// A pipe would bound the file, but would also wait for any server that the runner leaves behind.
+    fn keep_discarded_output(&mut self, stage: &Stage) {
+        for redirection in &stage.redirections {
+            let errors = match redirection.operator.as_str() {
+                ">" | "1>" => "",
+                "&>" => " 2>&1",
+                _ => continue,
+            };
+            if redirection.target.text == "/dev/null" && stage.form == Form::Simple && idioms::is_test_runner(stage) {
+                // Without bash the prelude is not loaded.
+                let target = format!(" >>\"${{__ubp_output-/dev/null}}\"{errors}");
+                self.edits.push((redirection.span.clone(), target));
+            }
+        }
+    }
+}
+
+/// The pipeline as `__ubp_judge` wants it described.
+fn shape(pipeline: &Pipeline, place: Place) -> String {
+    let mut shape = String::new();
+    if pipeline.is_negated() {
+        shape.push('!');
+    }
+    if place.is_in_writer {
+        shape.push('>');
+    }
+    // No match is a count of 0, as long as something goes on to look at the count.
+    let is_output_used = place.is_in_substitution || pipeline.stages.last().is_some_and(idioms::is_question);
+    for (index, stage) in pipeline.stages.iter().enumerate() {
+        let later = &pipeline.stages[index + 1..];
+        let counts_itself = !later.is_empty() && stage.words.iter().any(|word| word.text == "-c");
+        let is_counted = counts_itself || later.iter().any(|stage| idioms::program(stage) == "wc");
+        shape.push(match idioms::is_question(stage) {
+            true if is_counted && is_output_used => 'c',
+            true => 'q',
+            false => 'p',
+        });
+    }
+    shape
+}
+
+fn has_here_document(items: &[Item]) -> bool {
+    idioms::stages(items).any(|stage| {
+        stage.redirections.iter().any(|redirection| redirection.operator.contains("<<"))
+            || stage.bodies.iter().any(|(_, inner)| has_here_document(inner))
+    })
+}
+
+fn rename_pipe_status(text: &str) -> String {
+    text.replace("PIPESTATUS", "__ubp_stages")
+}
+
+/// Edits at the same position keep the order in which they were made.
+fn apply(text: &str, mut edits: Edits) -> String {
+    edits.sort_by_key(|(span, _)| span.start);
+    let mut result = String::new();
+    let mut copied = 0;
+    for (span, replacement) in edits {
+        result.push_str(&text[copied..span.start]);
+        result.push_str(&replacement);
+        copied = span.end;
+    }
+    result + &text[copied..]
+}
+
+pub fn quote(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}

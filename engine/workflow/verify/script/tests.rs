@@ -1,0 +1,292 @@
+use super::{hidden_output, missing_program, strict};
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::process::{Command, Output, Stdio};
+use tempfile::TempDir;
+
+/// Has `f`, a link to the shell called `runner`, and scripts for it.
+fn scratch() -> TempDir {
+    let directory = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| fs::write(directory.path().join(name), text).unwrap();
+    write("f", "x\ny\n");
+    write("suite", "echo ok; sleep 0.05; echo FAIL; exit 3");
+    // Like Python, Node and Rust, it takes a closed pipe for an error.
+    write("big", "trap '' PIPE; echo x; seq 100000 || exit 1");
+    symlink("/bin/sh", directory.path().join("runner")).unwrap();
+    fs::create_dir(directory.path().join("it's notes")).unwrap();
+    directory
+}
+
+fn shell(program: &str, text: &str, directory: &TempDir) -> Output {
+    let mut command = Command::new(program);
+    command.args(["-c", text]).current_dir(directory).stdin(Stdio::null());
+    command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", directory.path());
+    command.output().unwrap()
+}
+
+fn notes(directory: &TempDir) -> std::path::PathBuf {
+    directory.path().join("it's notes")
+}
+
+fn run(command: &str) -> (Output, TempDir) {
+    let directory = scratch();
+    let script = strict(command, &notes(&directory)).unwrap_or_else(|error| panic!("{command}: {error}"));
+    (shell("bash", &script.text, &directory), directory)
+}
+
+fn assert_statuses(cases: &[(i32, &str)]) {
+    let mut wrong = Vec::new();
+    for (expected, command) in cases {
+        let (output, _) = run(&command.replace("SUITE", "./runner suite").replace("BIG", "./runner big"));
+        if output.status.code() != Some(*expected) {
+            wrong.push(format!("{command}: {output:?}"));
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+fn assert_same_as_bash(command: &str) {
+    let plain = shell("bash", command, &scratch());
+    let (checked, _) = run(command);
+    let seen = |output: &Output| (output.status.code(), String::from_utf8_lossy(&output.stdout).into_owned());
+    assert_eq!(seen(&checked), seen(&plain), "{command}\n{}", String::from_utf8_lossy(&checked.stderr));
+}
+
+#[test]
+fn a_pipeline_fails_when_any_part_fails() {
+    assert_statuses(&[
+        (3, "SUITE 2>&1 | tail -5"),
+        (3, "(SUITE | cat) | cat"),
+        (3, "for a in 1; do { SUITE | cat; }; done"),
+        (3, "a=$(SUITE | tail -1)"),
+        (3, "a=\"`SUITE | tail -1`\""),
+        (3, "sh -c 'SUITE | tail -1'"),
+        (3, "env A=1 bash -ec \"SUITE | tail -1\""),
+        (7, "SUITE | tail -1 || exit 7"),
+        (7, "if SUITE | tail -1; then :; else exit 7; fi"),
+        (0, "echo \"$(SUITE | tail -1)\""),
+        (1, "grep z f | tail -1"),
+        (1, "grep z f | wc -l"),
+        (0, "grep z f | wc -l | grep -q '^ *0$'"),
+        (0, "grep -c z f | grep -qx 0"),
+        (2, "grep z absent | wc -l | grep -q 0"),
+        (0, "n=$(grep z f | wc -l); test $n -eq 0"),
+    ]);
+}
+
+#[test]
+fn a_reader_may_close_early() {
+    assert_statuses(&[
+        (0, "BIG | grep -q x"),
+        (0, "set -euo pipefail; BIG | head -1"),
+        (0, "yes | head -1"),
+        (0, "yes test | cat | head -1"),
+        (0, "(yes) | head -1"),
+        (3, "SUITE | grep -q ok"),
+        (141, "(exit 141) | cat"),
+    ]);
+}
+
+#[test]
+fn a_negation_needs_a_real_no() {
+    assert_statuses(&[
+        (0, "! grep z f"),
+        (0, "! SUITE"),
+        (0, "set -e; ! false; ! cat f | grep z; ! { false; }"),
+        (0, "! grep z f | grep -v allowed"),
+        (0, "! (cat f | grep z)"),
+        (0, "! [[ a = b ]]"),
+        (0, "! ! true"),
+        (1, "! BIG | grep -q x"),
+        (1, "!(true)"),
+        (1, "! (false; true)"),
+        (1, "! grep x f; ! grep z f"),
+        (2, "! grep x absent"),
+        (2, "! LC_ALL=C grep x absent && echo ok"),
+        (2, "! (grep x absent)"),
+        (2, "! sh -c 'grep x absent'"),
+        (2, "! test a -eq 1"),
+        (3, "! SUITE | grep z"),
+        (3, "bad() { SUITE | grep -q FAIL; }; ! bad"),
+        (126, "! ./f"),
+        (137, "! sh -c 'kill -9 $$'"),
+    ]);
+}
+
+#[test]
+fn strictness_does_not_steer_around_a_failing_branch() {
+    assert_statuses(&[
+        (7, "if ! grep -q x absent; then exit 7; fi"),
+        (7, "if ! SUITE | tail -1; then exit 7; fi"),
+        (7, "if SUITE | grep -q FAIL; then exit 7; fi"),
+        (7, "SUITE | grep -q FAIL && exit 7 || true"),
+        (3, "if SUITE | grep -q ok; then exit 0; fi"),
+    ]);
+}
+
+#[test]
+fn a_missing_program_is_never_a_pass() {
+    let has_handler = shell("bash", "((BASH_VERSINFO >= 4))", &scratch()).status.success();
+    for command in ["nosuch", "! nosuch", "test -z \"$(nosuch)\"", "! (nosuch)", "nosuch | cat", "nosuch || ls"] {
+        let (output, directory) = run(command);
+        assert_eq!(output.status.code(), Some(127), "{command}");
+        assert!(String::from_utf8_lossy(&output.stderr).contains("nosuch: command not found"));
+        assert_eq!(missing_program(&notes(&directory)).as_deref(), has_handler.then_some("nosuch"));
+    }
+    assert_statuses(&[(127, "test -z \"$(./nosuch)\""), (0, "! command -v nosuch")]);
+}
+
+#[test]
+fn a_later_success_hides_no_failure() {
+    assert_statuses(&[
+        (3, "SUITE; echo done"),
+        (3, "SUITE\nfalse\ntrue"),
+        (3, "SUITE; echo \"exit $?\""),
+        (3, "SUITE | tail -1; echo ${PIPESTATUS[0]}"),
+        (1, "for a in z x; do grep -q $a f; done"),
+        (3, "SUITE && true; true"),
+        (1, "test -f absent && test -f f; true"),
+        (3, "SUITE; exit 0"),
+        (3, "SUITE; exec true"),
+        (3, "trap 'exit 0' EXIT; SUITE"),
+        (3, "trap 'a=$?' EXIT; run() { SUITE; true; }; run"),
+        (3, "{ SUITE; echo done; } || exit 1"),
+        (3, "bash -c 'SUITE; true'"),
+        (5, "SUITE; exit 5"),
+    ]);
+    assert_eq!(run("false; echo cleaned").0.stdout, b"cleaned\n");
+}
+
+#[test]
+fn a_failure_that_is_provided_for_is_none() {
+    assert_statuses(&[
+        (0, "if false; then :; fi; while false; do :; done"),
+        (0, "false || true; true"),
+        (0, "false & wait"),
+        (0, "SUITE; test $? -eq 3"),
+        (0, "SUITE; s=$?; [[ $s = 3 ]]"),
+        (0, "SUITE; if (($? != 3)); then exit 1; fi"),
+        (0, "SUITE | cat; test \"${PIPESTATUS[*]}\" = '3 0'"),
+        (0, "[ -f absent ] && rm absent; true"),
+        (0, "for a in 1; do [ -f absent ] && rm absent; done; true"),
+        (0, "SUITE && { echo accepted; exit 1; }; true"),
+        (0, "for a in z x; do grep -q $a f && exit 0; done; exit 1"),
+        (0, "has() { grep -q $1 f; }; if has z; then exit 1; fi; ! has z; has x"),
+        (0, "clean() { false; true; }; trap clean EXIT; true"),
+        (0, "n=0; ((n++)); sleep 5 & kill -9 $!; wait $!; true"),
+    ]);
+}
+
+#[test]
+fn what_cannot_be_a_check_is_refused() {
+    let endings = ["a || true", "a || :", "a && b || echo no", "a || printf no", "a || exit 0", "(a || true)"];
+    for command in endings.into_iter().chain(["a &", "", "# a", "if a", "echo 'a", "a |", "echo $(if)"]) {
+        assert!(strict(command, &notes(&scratch())).is_err(), "{command}");
+    }
+}
+
+#[test]
+fn a_script_says_what_it_needs_and_expects() {
+    for (command, needs_bash, expects_failure) in [
+        ("A=1 ls 'a|b' && ls", false, false),
+        ("ls | cat", true, false),
+        ("! ls", true, true),
+        ("ls; test $? = 2", true, true),
+        ("ls; echo $?; grep '$?' f", true, false),
+    ] {
+        let script = strict(command, &notes(&scratch())).unwrap();
+        assert_eq!((script.needs_bash, script.expects_failure), (needs_bash, expects_failure), "{command}");
+    }
+    let directory = scratch();
+    let script = strict("cd . && ./runner suite >/dev/null", &notes(&directory)).unwrap();
+    assert_eq!(shell("sh", &script.text, &directory).status.code(), Some(3));
+}
+
+#[test]
+fn a_runners_hidden_output_is_kept() {
+    let kept = |command| fs::read_to_string(hidden_output(&notes(&run(command).1))).ok();
+    for command in ["./runner suite | grep -q ok", "./runner suite >/dev/null 2>&1", "./runner suite &>/dev/null"] {
+        assert_eq!(kept(command).as_deref(), Some("ok\nFAIL\n"), "{command}");
+    }
+    assert_eq!(kept("cat suite | head -1"), None);
+    let long = kept("./runner -c 'seq 1000000' test | head -1").unwrap();
+    assert!(long.len() == 4 << 20 && long.ends_with("\n1000000\n"));
+}
+
+#[test]
+fn messages_give_the_commands_own_lines() {
+    let errors = String::from_utf8(run("true | cat\ncd absent\ntrue").0.stderr).unwrap();
+    assert!(errors.contains("cd: absent: No such") && errors.contains("a command failed with status 1"), "{errors}");
+    assert_same_as_bash("true | cat\necho $LINENO");
+}
+
+const BENIGN: [&str; 31] = [
+    "cat <(cat <<A | cat\na\nA\n)",
+    "e() { echo a | cat; }; export -f e; bash -c e",
+    "v=$(cat <<'A'\na 'b' \\c\nA\n); echo \"$v\"",
+    "echo 'é | ü' \"日本;\" | cat",
+    "echo a # it's | b\ntrue",
+    "cat <<A | tr a b\na | $HOSTTYPE é\nA\ntrue",
+    "cat <<'A' <<-B && echo c\nA\n\tb\n\tB\ntrue",
+    "cat <<A |\na\nA\ncat",
+    "echo \"$(cat <<A | cat\né\nA\n)\"",
+    "echo a \\\n b | \\\n cat && \\\n echo c\\\n",
+    "case b in a|b) echo 1 | cat;; (c) ;; *) echo 2\nesac",
+    "[[ x =~ x|y && ( a < b ) ]] && echo match",
+    "mkdir -p d; cd $_; export V=é; sh -c 'echo $V'",
+    "a=(1 \"$(echo 2 | cat)\"); b=(); echo ${a[1]}",
+    "for ((i = 1; i < 1 << 2; i++)); do echo $i; done",
+    "((1 << 2)); echo $((1 | 2))",
+    "while read -r l; do echo $l; done < <(seq 2 | cat)",
+    "for w in do done; do echo $w; done",
+    "g() { echo $1 | cat; }; function h { g é; }; h",
+    "false || echo $?; true",
+    "test $$ = \"$(echo $$)\" && echo $0 $#",
+    "echo job & wait $!",
+    "( (echo a) ) 2>&1 | cat",
+    "if(true)then(echo a)fi",
+    "time -p echo a | cat",
+    "echo a >g; echo $(<g) `echo b | cat` \"é$(echo \"é\" | cat)\"",
+    "sh -c 'echo \"a\\tb\" $0 | cat' name",
+    "echo ${U:-a|b} $'a\\'b' {1,2}>g",
+    "set -eu; [ -f absent ] && echo a; ! false; echo b",
+    "true | true; echo ${PIPESTATUS[@]}",
+    "exec 3>&1; echo a >&3 | cat",
+];
+
+#[test]
+fn benign_commands_keep_their_meaning() {
+    for command in BENIGN.into_iter().chain(["echo a; exit 4", "echo a; exec echo b", "set -e; false; echo a"]) {
+        assert_same_as_bash(command);
+    }
+}
+
+#[test]
+fn random_nestings_keep_their_meaning() {
+    let frames = [
+        "@\n@",
+        "{ @\n} | cat",
+        "( @\n) && { @\n}",
+        "if true; then @\nelse @\nfi",
+        "for k in 1 2; do @\ndone",
+        "case é in é|b) @\n;; esac",
+        "outer() { @\n}; outer",
+    ];
+    let mut seed = 1_u64;
+    let mut pick = |count: usize| {
+        seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (seed >> 33) as usize % count
+    };
+    for _ in 0..60 {
+        let mut command = "@".to_owned();
+        for _ in 0..3 {
+            command = command.replacen('@', frames[pick(frames.len())], 1);
+        }
+        let mut parts = command.split('@');
+        let mut filled = parts.next().unwrap().to_owned();
+        for part in parts {
+            filled = filled + BENIGN[pick(BENIGN.len())] + part;
+        }
+        assert_same_as_bash(&filled);
+    }
+}
