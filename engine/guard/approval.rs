@@ -26,12 +26,11 @@ pub fn digest(command: &str) -> String {
     let prefixed = command.trim_start().strip_prefix(VARIABLE).and_then(|rest| rest.strip_prefix('='));
     let command =
         prefixed.map_or(command, |rest| rest.trim_start_matches(|letter: char| !letter.is_whitespace()).trim_start());
-    let (mut effect, mut kept_from) = (String::new(), 0);
+    let mut effect = String::new();
+    let mut kept_from = 0;
     for document in heredoc::find(command) {
-        let (before, after) = (
-            command[..document.operator].rsplit(['\n', ';', '&', '|']).next(),
-            &command[document.operator..document.body.start],
-        );
+        let before = command[..document.operator].rsplit(['\n', ';', '&', '|']).next();
+        let after = &command[document.operator..document.body.start];
         let mut words = before.unwrap_or_default().split_whitespace();
         let is_message = words.next() == Some("git") && matches!(words.next(), Some("commit" | "tag" | "notes"));
         if is_message && document.is_quoted && !after.contains('|') && document.operator >= kept_from {

@@ -21,7 +21,8 @@ pub fn within<T: Send + 'static>(
     if command.len() < 2048 && command.matches(['(', ')', '{', '`', '[']).count() <= 12 {
         return judge(command);
     }
-    let ((sender, receiver), command) = (std::sync::mpsc::channel(), command.to_owned());
+    let (sender, receiver) = std::sync::mpsc::channel();
+    let command = command.to_owned();
     let _ = std::thread::Builder::new().stack_size(1 << 28).spawn(move || sender.send(judge(&command)));
     receiver.recv_timeout(TIME_LIMIT).unwrap_or(Err("it could not be judged within 2 seconds"))
 }

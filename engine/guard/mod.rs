@@ -6,6 +6,8 @@ mod limits;
 mod rules;
 pub mod settings;
 mod shell;
+#[cfg(test)]
+mod tests;
 
 pub use class::Class;
 
@@ -44,12 +46,10 @@ pub fn judge(command: &str, directory: &Path, project: Option<&Project>, environ
     });
     let (mut findings, credentials) =
         judged.unwrap_or_else(|limit| (vec![Finding::new(Class::TooComplex, limit)], vec![]));
-    findings.extend((!credentials.is_empty()).then(|| {
-        Finding::new(
-            Class::Credential,
-            "it holds a literal credential, which would stay in transcripts and shell history",
-        )
-    }));
+    if !credentials.is_empty() {
+        let effect = "it holds a literal credential, which would stay in transcripts and shell history";
+        findings.push(Finding::new(Class::Credential, effect));
+    }
     findings.retain(|finding| !settings.relaxes(finding.class));
     let finding = findings.iter().find(|finding| finding.class.denies()).or(findings.first());
     let digest = finding.map(|_| approval::digest(command)).unwrap_or_default();
@@ -61,7 +61,8 @@ pub fn judge(command: &str, directory: &Path, project: Option<&Project>, environ
         credentials,
     };
     if let Some(Finding { class, effect, safer }) = finding {
-        let (effect, safer) = (verdict.masked(effect), safer.unwrap_or(class.way_forward()));
+        let effect = verdict.masked(effect);
+        let safer = safer.unwrap_or(class.way_forward());
         verdict.decision = if class.denies() {
             Decision::Deny(denial(*class, &effect, safer, &verdict.digest, environment))
         } else {

@@ -1,6 +1,6 @@
 //! The guard's settings. A project can only tighten it; only the user can relax it.
 
-use super::Class;
+use super::class::Class;
 use crate::project::Project;
 use crate::support::{disk, environment::State, toml};
 use anyhow::{Context, Result, ensure};
@@ -30,7 +30,9 @@ impl Settings {
             or_default(disk::read_text(&path).and_then(|text| parse(text).with_context(|| path.display().to_string())));
         if let Some(project) = project {
             let added = or_default(Settings::read(project));
-            problems.extend(added.check_tightens().err().map(|error| error.to_string()));
+            if let Err(error) = added.check_tightens() {
+                problems.push(error.to_string());
+            }
             settings.protected_branches.extend(added.protected_branches);
             settings.deny.extend(added.deny);
             settings.advise.extend(added.advise);

@@ -46,10 +46,12 @@ pub fn find(script: &Script) -> Vec<String> {
             input.lines().filter(is_setting).for_each(|line| scan(line, Syntax::Plain));
         }
         for text in call.texts() {
-            match &*call.program {
-                _ if is_search => text.split(['=', ':', ' ']).for_each(|word| scan(word, Syntax::Code)),
-                "python" | "node" | "ruby" | "perl" | "php" => scan(text, Syntax::Code),
-                _ => scan(text, Syntax::Plain),
+            if is_search {
+                text.split(['=', ':', ' ']).for_each(|word| scan(word, Syntax::Code));
+            } else if matches!(&*call.program, "python" | "node" | "ruby" | "perl" | "php") {
+                scan(text, Syntax::Code);
+            } else {
+                scan(text, Syntax::Plain);
             }
         }
     }
@@ -61,15 +63,17 @@ pub fn find(script: &Script) -> Vec<String> {
 fn by_position(call: &Call) -> Vec<String> {
     let texts: Vec<&str> = call.texts().collect();
     let is_login = texts.contains(&"login") && fits(LOGIN_PROGRAMS, &call.program);
-    let flags = PASSWORD_FLAGS
-        .iter()
-        .filter(|(programs, _)| fits(programs, &call.program))
-        .map(|(_, flags)| *flags)
-        .chain(is_login.then_some("-p"));
+    let mut flags: Vec<&str> =
+        PASSWORD_FLAGS.iter().filter(|(programs, _)| fits(programs, &call.program)).map(|(_, flags)| *flags).collect();
+    if is_login {
+        flags.push("-p");
+    }
     // `mysql -p shop` asks for the password, and `shop` is the database.
     let is_prompted = call.program.starts_with("mysql") && texts.contains(&"-p");
-    let mut values: Vec<String> =
-        flags.filter(|_| !is_prompted).filter_map(|flags| call.value(flags)).map(|word| word.text).collect();
+    let mut values = vec![];
+    if !is_prompted {
+        values.extend(flags.iter().filter_map(|flags| call.value(flags)).map(|word| word.text));
+    }
     if fits("curl|http|https|xh", &call.program) {
         values.extend(call.value("-u|--user|-a|--auth").and_then(|word| Some(word.text.split_once(':')?.1.into())));
     }

@@ -1,8 +1,8 @@
 //! Statements given to a database's own client.
 
-use super::Finding;
+use super::finding::Finding;
 use super::pattern::fits;
-use crate::guard::Class;
+use crate::guard::class::Class;
 use crate::guard::shell::Call;
 
 const SQL_CLIENTS: &str = "psql|pgcli|mysql|mariadb|mycli|mysqlsh|sqlite3|sqlite|litecli|duckdb|sqlcmd|sqlplus|clickhouse|clickhouse-client|cqlsh|cockroach|\
@@ -32,12 +32,11 @@ pub fn judge(call: &Call) -> Option<Finding> {
         || fits(SCRIPT_CLIENTS, &call.program) && texts().any(is_destructive_script)
         || fits("redis-cli|valkey-cli", &call.program)
             && call.input.text.lines().any(|line| fits("flushall*|flushdb*", line.trim()));
-    destroys.then(|| {
-        Finding::new(
-            Class::DatabaseDestroy,
-            format!("a statement given to `{}` {}", call.program, Class::DatabaseDestroy.effect()),
-        )
-    })
+    if !destroys {
+        return None;
+    }
+    let effect = format!("a statement given to `{}` {}", call.program, Class::DatabaseDestroy.effect());
+    Some(Finding::new(Class::DatabaseDestroy, effect))
 }
 
 /// The value in `--execute=...` or `-e...`.
@@ -85,7 +84,8 @@ fn is_destructive_script(text: &str) -> bool {
 
 /// `text` with each stretch between an opening and its closing replaced by a space.
 fn without_literals(text: &str, pairs: &[(&str, &str)]) -> String {
-    let (mut kept, mut rest) = (String::new(), text);
+    let mut kept = String::new();
+    let mut rest = text;
     while let Some(letter) = rest.chars().next() {
         match pairs.iter().find_map(|(opening, closing)| Some((rest.strip_prefix(opening)?, closing))) {
             Some((inside, closing)) => {

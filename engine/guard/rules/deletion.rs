@@ -1,8 +1,9 @@
 //! Recursive deletion of the root, the home directory, the project, or its `.git` or `.ultra`.
 
+use super::finding::Finding;
 use super::pattern::fits;
-use super::{Finding, Scene};
-use crate::guard::Class;
+use super::scene::Scene;
+use crate::guard::class::Class;
 use crate::guard::shell::{Call, Word, is_name_letter};
 use crate::project::git::top_above;
 use crate::support::disk;
@@ -124,9 +125,14 @@ fn find_targets(call: &Call) -> Vec<Word> {
     let words: Vec<&str> = call.texts().collect();
     let deletes = words.contains(&"-delete")
         || words.windows(2).any(|pair| fits("-exec|-execdir", pair[0]) && fits("rm|*/rm|shred", pair[1]));
+    if !deletes {
+        return vec![];
+    }
     let mut starts: Vec<Word> =
         call.arguments.iter().take_while(|word| !word.text.starts_with(['-', '(', '!'])).cloned().collect();
-    starts.extend(starts.is_empty().then(|| Word::known(".")));
+    if starts.is_empty() {
+        starts.push(Word::known("."));
+    }
     let is_negated = |index: usize| index > 0 && fits("!|-not", words[index - 1]);
     // A test after `-delete` comes too late.
     let tests: Vec<usize> = (0..words.iter().position(|word| *word == "-delete").unwrap_or(words.len()))
@@ -135,7 +141,6 @@ fn find_targets(call: &Call) -> Vec<Word> {
         })
         .collect();
     match tests[..] {
-        _ if !deletes => vec![],
         [] => starts,
         [test]
             if words[test] == "-name"

@@ -1,8 +1,8 @@
 //! Writes straight to a block device.
 
-use super::Finding;
+use super::finding::Finding;
 use super::pattern::fits;
-use crate::guard::Class;
+use crate::guard::class::Class;
 use crate::guard::shell::Call;
 
 const DEVICES: &str = "/dev/sd*|/dev/hd*|/dev/vd*|/dev/xvd*|/dev/nvme*|/dev/mmcblk*|/dev/disk*|/dev/rdisk*|/dev/md*|/dev/dm-*|/dev/mapper/*|/dev/vg*|/dev/$*";

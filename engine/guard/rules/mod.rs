@@ -4,51 +4,21 @@ pub mod credentials;
 mod database;
 mod deletion;
 mod disk;
+mod finding;
 mod git;
 mod pattern;
 mod push;
+mod repository;
+mod scene;
 mod table;
 pub mod tamper;
 
-use super::Class;
+pub use finding::Finding;
+pub use scene::Scene;
+
+use super::class::Class;
 use super::settings::Settings;
 use super::shell::{Call, Script};
-use crate::support::environment::Environment;
-use std::path::Path;
-
-pub struct Finding {
-    pub class: Class,
-    /// What would happen, as a clause.
-    pub effect: String,
-    /// A better way forward than the class's own.
-    pub safer: Option<&'static str>,
-}
-
-/// What a command is judged against.
-pub struct Scene<'a> {
-    pub root: &'a Path,
-    pub settings: &'a Settings,
-    pub environment: &'a Environment,
-    /// The guard's own files, worked out once.
-    guarded: std::cell::OnceCell<Vec<std::path::PathBuf>>,
-}
-
-impl<'a> Scene<'a> {
-    pub fn new(root: &'a Path, settings: &'a Settings, environment: &'a Environment) -> Scene<'a> {
-        Scene { root, settings, environment, guarded: Default::default() }
-    }
-}
-
-impl Finding {
-    pub fn new(class: Class, effect: impl Into<String>) -> Finding {
-        Finding { class, effect: effect.into(), safer: None }
-    }
-
-    /// With the class's usual effect, for the command called `name`.
-    fn of(class: Class, name: &str) -> Finding {
-        Finding::new(class, format!("`{name}` {}", class.effect()))
-    }
-}
 
 pub fn apply(script: &Script, scene: &Scene) -> Vec<Finding> {
     let untrusted = script
@@ -62,7 +32,8 @@ pub fn apply(script: &Script, scene: &Scene) -> Vec<Finding> {
         if !call.is_rehearsal() {
             findings.extend(git::judge(call, scene, &mut repositories));
             findings.extend(deletion::judge(call, scene, &script.unset));
-            findings.extend([database::judge(call), disk::judge(call)].into_iter().flatten());
+            findings.extend(database::judge(call));
+            findings.extend(disk::judge(call));
             findings.extend(by_pattern(call, scene.settings));
         }
     }

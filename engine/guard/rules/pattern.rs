@@ -10,7 +10,9 @@ use crate::guard::shell::Call;
 /// The program and subcommands that matched.
 pub fn matches(pattern: &str, call: &Call) -> Option<String> {
     let (programs, rest) = pattern.split_once(' ').unwrap_or((pattern, ""));
-    fits(programs.trim_start_matches("./"), &call.program).then_some(())?;
+    if !fits(programs.trim_start_matches("./"), &call.program) {
+        return None;
+    }
     let (conditions, subcommands): (Vec<&str>, Vec<&str>) =
         rest.split_whitespace().partition(|word| word.starts_with(['-', '?', '!']));
     let holds = |condition: &&str| {
@@ -19,7 +21,9 @@ pub fn matches(pattern: &str, call: &Call) -> Option<String> {
             wanted.strip_prefix('?').map_or_else(|| call.has(wanted), |word| call.texts().any(|text| fits(word, text)));
         is_present != condition.starts_with('!')
     };
-    conditions.iter().all(holds).then_some(())?;
+    if !conditions.iter().all(holds) {
+        return None;
+    }
     let matched = leading(&subcommands, &call.texts().collect::<Vec<_>>())?;
     Some([vec![&*call.program], matched].concat().join(" "))
 }
@@ -31,9 +35,13 @@ fn leading<'a>(wanted: &[&str], arguments: &[&'a str]) -> Option<Vec<&'a str>> {
     for (index, &text) in arguments.iter().enumerate() {
         if text.starts_with(['-', '+']) {
             may_be_value = !text.contains('=') && text != "--";
-        } else if let Some(rest) = fits(first, text).then(|| leading(later, &arguments[index + 1..])).flatten() {
+        } else if fits(first, text)
+            && let Some(rest) = leading(later, &arguments[index + 1..])
+        {
             return Some([vec![text], rest].concat());
-        } else if !std::mem::take(&mut may_be_value) && !text.contains('=') {
+        } else if may_be_value || text.contains('=') {
+            may_be_value = false;
+        } else {
             return None;
         }
     }

@@ -1,9 +1,10 @@
 //! `git push`, judged by the branches that it would reach.
 
-use super::git::Repository;
+use super::finding::Finding;
 use super::pattern::fits;
-use super::{Finding, Scene};
-use crate::guard::Class;
+use super::repository::Repository;
+use super::scene::Scene;
+use crate::guard::class::Class;
 use crate::guard::shell::{Call, Word};
 
 const PROTECTED: [&str; 4] = ["main", "master", "production", "prod"];
@@ -37,7 +38,8 @@ pub fn judge(call: &Call, scene: &Scene, repository: &Repository) -> Vec<Finding
     } else if refspecs.is_empty() && !call.has("--tags") {
         refspecs = push.default_refspecs();
     }
-    let (forces, deletes) = (call.has("-f|--force|--force-with-lease|--force-if-includes"), call.has("-d|--delete"));
+    let forces = call.has("-f|--force|--force-with-lease|--force-if-includes");
+    let deletes = call.has("-d|--delete");
     let judge_one = |refspec: &String| {
         let is_deletion = deletes || refspec.trim_start_matches('+').starts_with(':') && refspec.len() > 1;
         let is_forced = forces || refspec.starts_with('+') || call.has("--prune") && refspec.contains('*');
@@ -54,18 +56,19 @@ pub fn judge(call: &Call, scene: &Scene, repository: &Repository) -> Vec<Finding
         } else {
             format!("the protected branch `{branch}`")
         };
-        Some(match (!branch.starts_with("refs/") && push.is_protected(&branch, scene), is_deletion, is_forced) {
-            (true, true, _) => Finding::new(Class::ProtectedRewrite, format!("it would delete {shown} on the remote")),
-            (true, _, true) => Finding::new(
-                Class::ProtectedRewrite,
-                format!("it would rewrite {shown} on the remote, dropping commits that others rely on"),
-            ),
-            (true, ..) => Finding::new(Class::ProtectedPush, format!("this pushes to {shown}")),
-            (false, false, true) => {
-                Finding::new(Class::FeatureForcePush, format!("this overwrites `{branch}` on the remote"))
-            }
-            (false, ..) => return None,
-        })
+        let is_protected = !branch.starts_with("refs/") && push.is_protected(&branch, scene);
+        if is_protected && is_deletion {
+            Some(Finding::new(Class::ProtectedRewrite, format!("it would delete {shown} on the remote")))
+        } else if is_protected && is_forced {
+            let effect = format!("it would rewrite {shown} on the remote, dropping commits that others rely on");
+            Some(Finding::new(Class::ProtectedRewrite, effect))
+        } else if is_protected {
+            Some(Finding::new(Class::ProtectedPush, format!("this pushes to {shown}")))
+        } else if is_forced && !is_deletion {
+            Some(Finding::new(Class::FeatureForcePush, format!("this overwrites `{branch}` on the remote")))
+        } else {
+            None
+        }
     };
     refspecs.iter().filter_map(judge_one).collect()
 }

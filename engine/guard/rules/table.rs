@@ -1,7 +1,7 @@
 //! Rules that words alone decide. To add one, add a row here (`pattern.rs` has the language) and a
 //! case to `tests/fixtures/guard/cases.jsonl`.
 
-use crate::guard::Class;
+use crate::guard::class::Class;
 
 pub const RULES: &[(Class, &[&str])] = &[
     (Class::DatabaseDestroy, DATABASE_DESTROY),

@@ -1,9 +1,11 @@
 //! An agent's attempts to change the guard's settings, its approvals or the adapters.
 
+use super::finding::Finding;
 use super::pattern::fits;
-use super::{Finding, Scene};
+use super::scene::Scene;
+use crate::guard::class::Class;
+use crate::guard::settings;
 use crate::guard::shell::Call;
-use crate::guard::{Class, settings};
 use crate::support::disk;
 use std::path::Path;
 
@@ -44,7 +46,8 @@ pub fn judge(call: &Call, scene: &Scene) -> Option<Finding> {
 
 /// A project's settings may be created, since they only add rules, but not changed.
 pub fn protected(path: &Path, scene: &Scene) -> Option<Finding> {
-    let (state, path) = (&scene.environment.state, disk::resolve(path));
+    let state = &scene.environment.state;
+    let path = disk::resolve(path);
     let guarded = scene.guarded.get_or_init(|| {
         [&state.0, &state.settings(), &state.adapters(), &state.binary(), &state.cache()]
             .map(|place| disk::resolve(place))

@@ -1,351 +1,81 @@
-//! What one simple command does to the walk: what it starts, prints, downloads or runs as code.
+//! The simple commands that the rules judge.
 
-use super::walk::Walker;
-use super::wrappers::{self, Wrapper};
-use super::{Call, SCRATCH, Word, inline, is_name_letter};
-use crate::project::git::top_above;
+use super::word::Word;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
-const SHELLS: [&str; 8] = ["sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "su"];
-const INTERPRETERS: [&str; 10] =
-    ["python", "node", "nodejs", "ruby", "perl", "php", "deno", "lua", "pwsh", "powershell"];
-fn base_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+/// Everything that a command line would do.
+#[derive(Default)]
+pub struct Script {
+    pub calls: Vec<Call>,
+    /// Each as `NAME=value`.
+    pub assignments: Vec<String>,
+    /// The programs that would run untrusted text as code.
+    pub untrusted_runners: Vec<String>,
+    /// The variables that are used although nothing sets or checks them.
+    pub unset: BTreeSet<String>,
 }
 
-/// `npx prisma@5` is `prisma`, and `python3.12` is `python`.
-fn program_name(word: &str) -> String {
-    let name = base_name(word).split('@').next().unwrap_or_default().trim_end_matches(".exe").to_lowercase();
-    let unversioned = name.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
-    if INTERPRETERS.contains(&unversioned) { unversioned.into() } else { name }
+/// One simple command, with wrappers such as `sudo` taken off.
+#[derive(Clone, Default)]
+pub struct Call {
+    /// Its base name, in lowercase.
+    pub program: String,
+    pub arguments: Vec<Word>,
+    /// What it reads on standard input.
+    pub input: Word,
+    /// The files that its output is redirected to.
+    pub outputs: Vec<Word>,
+    /// None if it is not known, as on another machine.
+    pub directory: Option<PathBuf>,
+    pub is_remote: bool,
 }
 
-/// The name, with the `+` of an appending one, and the value.
-fn assignment(word: &Word) -> Option<(&str, &str)> {
-    let is_name = |name: &str| !name.is_empty() && name.chars().all(is_name_letter);
-    word.text.split_once('=').filter(|(name, _)| is_name(name.trim_end_matches('+')))
-}
-
-impl Walker {
-    pub fn is_download(&self, file: &Word) -> bool {
-        self.downloads.contains(base_name(&file.text))
+impl Call {
+    pub fn texts(&self) -> impl Iterator<Item = &str> + Clone {
+        self.arguments.iter().map(|word| word.text.as_str())
     }
 
-    /// Records the command that `words` make, and returns what it prints as far as that is known.
-    pub fn call(&mut self, words: &[Word], call: Call) -> Word {
-        let (assignments, words) = words.split_at(words.iter().take_while(|word| assignment(word).is_some()).count());
-        let mark = self.variables.mark();
-        assignments.iter().for_each(|word| self.assign(word));
-        let prefix = mark..self.variables.mark();
-        let printed = self.start(words, call);
-        // In front of a command, they hold for that command alone. What it sets itself, as `read` does, stays.
-        if !words.is_empty() {
-            self.variables.restore(prefix);
-        }
-        printed
-    }
-
-    fn start(&mut self, words: &[Word], mut call: Call) -> Word {
-        (call.directory, call.is_remote) = (self.directory.clone(), self.is_remote);
-        if let Some((name, arguments)) = words.split_first() {
-            (call.program, call.arguments) = (program_name(&name.text), arguments.to_vec());
-            if name.is_untrusted && name.text.starts_with("$(")
-                || name.text.contains('/') && self.is_download(name) && !call.has("--version")
-            {
-                self.script.untrusted_runners.push("the shell".into());
-            }
-        } else if call.outputs.is_empty() {
-            return Word::default();
-        }
-        let index = self.script.calls.len();
-        self.script.calls.push(call.clone());
-        if let Some((wrapper, inner)) = wrappers::unwrap(&call) {
-            if !wrapper.is_ambiguous() {
-                self.script.calls[index].arguments.truncate(call.arguments.len() - inner.len());
-            }
-            return self.apart(|walker| walker.wrapped(wrapper, inner, &call));
-        }
-        self.function(&call);
-        let printed = self.interpret(&call);
-        if printed.is_untrusted {
-            self.downloads.extend(call.outputs.iter().map(|file| base_name(&file.text).to_owned()));
-        }
-        printed
-    }
-
-    fn assign(&mut self, word: &Word) {
-        if let Some((name, value)) = assignment(word) {
-            let value = value
-                .strip_prefix('~')
-                .zip(self.variables.get("HOME"))
-                .map_or(value.into(), |(rest, home)| format!("{}{rest}", home.text));
-            let earlier = name
-                .strip_suffix('+')
-                .map(|name| self.variables.get(name).cloned().unwrap_or_else(|| Word::unknown(format!("${name}"))));
-            self.variables
-                .set(name.trim_end_matches('+'), earlier.into_iter().chain([word.with_text(value)]).collect());
-            self.script.assignments.push(word.text.clone());
-        }
-    }
-
-    fn wrapped(&mut self, wrapper: &Wrapper, inner: &[Word], call: &Call) -> Word {
-        let own = Call { arguments: call.arguments[..call.arguments.len() - inner.len()].to_vec(), ..Call::default() };
-        if wrapper.is_remote {
-            (self.directory, self.is_remote) = (None, true);
-        } else if let Some(directory) = own.value("-C|--chdir").filter(|_| call.program == "env") {
-            self.directory = directory.path(self.directory.as_deref());
-        }
-        match &*call.program {
-            "command" if own.has("-v|-V") => Word::default(),
-            "ssh" | "mosh" | "watch" | "git"
-                if inner.iter().any(|word| word.text.contains(' '))
-                    && (inner.len() == 1 || !SHELLS.contains(&&*inner[0].text)) =>
-            {
-                self.text(&Word::joined(inner).text, &call.input);
-                self.call(inner, Call { input: call.input.clone(), ..Call::default() })
-            }
-            "xargs" | "parallel" => self.for_items(inner, own.value("-I").map_or("{}".into(), |word| word.text), call),
-            _ => self.call(inner, Call { input: call.input.clone(), ..Call::default() }),
-        }
-    }
-
-    /// Runs `inner` on the words of the input: once for each if it has the placeholder, else once with them all.
-    fn for_items(&mut self, inner: &[Word], placeholder: String, call: &Call) -> Word {
-        let mut items: Vec<Word> = call.input.text.split_whitespace().map(|item| call.input.with_text(item)).collect();
-        items.extend(items.is_empty().then(|| Word::unknown("$ITEM")));
-        if !inner.iter().any(|word| word.text.contains(&placeholder)) {
-            return self.call(&[inner, &items].concat(), Call::default());
-        }
-        let run = |item| self.apart(|walker| walker.call(&substituted(inner, &placeholder, item), Call::default()));
-        items.iter().map(run).collect()
-    }
-
-    fn interpret(&mut self, call: &Call) -> Word {
-        if matches!(&*call.program, "[" | "test" | ":" | "set" | "source" | "." | "eval") {
-            self.minds_variables = true;
-            self.script.unset.retain(|name| !call.texts().any(|text| text.contains(name)));
-        }
-        let operands: Vec<Word> = call.operands().cloned().collect();
-        let passed_on = Word {
-            is_untrusted: call.input.is_untrusted || operands.iter().any(|file| self.is_download(file)),
-            ..Word::default()
-        };
-        match &*call.program {
-            "cd" | "pushd" | "popd" => self.change_directory(call),
-            "export" | "local" | "declare" | "readonly" | "typeset" => {
-                call.arguments.iter().for_each(|word| self.assign(word))
-            }
-            "read" => operands.iter().for_each(|name| {
-                self.variables.set(&name.text, Word { is_untrusted: true, ..Word::unknown(format!("${}", name.text)) })
-            }),
-            "unset" => operands.iter().for_each(|name| self.variables.set(&name.text, Word::default())),
-            "echo" | "printf" => {
-                let printed = Word::joined(&operands);
-                return Word { text: printed.text.replace("%s", "").replace("\\n", "\n") + "\n", ..printed };
-            }
-            "pwd" => return self.here(),
-            "mktemp" => return Word::known(format!("{SCRATCH}/{}", self.script.calls.len())),
-            "ls" if operands.is_empty() => return Word::known("*"),
-            "realpath" | "dirname" | "readlink" => {
-                let path = operands.first().and_then(|path| path.path(self.directory.as_deref()));
-                return path
-                    .and_then(|path| {
-                        Some(Word::known(
-                            path.ancestors().nth(usize::from(call.program == "dirname"))?.to_string_lossy(),
-                        ))
-                    })
-                    .unwrap_or_default();
-            }
-            "git" if call.has("--show-current") || call.has("--abbrev-ref") && call.texts().last() == Some("HEAD") => {
-                return Word::known("HEAD");
-            }
-            "git" if call.has("--show-toplevel|--git-dir") => {
-                let top = self.directory.as_deref().map(|directory| top_above(directory).unwrap_or(&self.root));
-                return top
-                    .map(|top| Word::known(top.join(if call.has("--git-dir") { ".git" } else { "" }).to_string_lossy()))
-                    .unwrap_or_default();
-            }
-            "cat" | "tee" => {
-                self.downloads.extend(
-                    operands.iter().filter(|_| call.input.is_untrusted).map(|file| base_name(&file.text).to_owned()),
-                );
-                return Word { is_untrusted: passed_on.is_untrusted, ..call.input.clone() };
-            }
-            "curl" | "wget" | "fetch" | "http" | "https" | "xh" | "nc" | "iwr" | "irm" | "aria2c" => {
-                return self.download(call, &operands);
-            }
-            "base64" | "xxd" if call.has("-d|-D|--decode|-r") => return Word { is_untrusted: true, ..Word::default() },
-            "eval" | "iex" => return self.evaluate(call),
-            "source" | "." => return self.script_file(call, operands.first()),
-            "ssh" => {
-                return self.apart(|walker| {
-                    (walker.directory, walker.is_remote) = (None, true);
-                    walker.code(call, &call.input)
-                });
-            }
-            "find" => return self.find(call),
-            "trap" => {
-                drop(operands.first().map(|handler| self.apart(|walker| walker.text(&handler.text, &Word::default()))))
-            }
-            "script" | "nix-shell" => drop(self.shell_string(call)),
-            program if SHELLS.contains(&program) => {
-                return self
-                    .shell_string(call)
-                    .unwrap_or_else(|| self.apart(|walker| walker.script_file(call, script_operand(call))));
-            }
-            program if INTERPRETERS.contains(&program) => return self.interpreter(call),
-            _ => {}
-        }
-        passed_on
-    }
-
-    pub fn here(&self) -> Word {
-        self.directory.as_ref().map(|directory| Word::known(directory.to_string_lossy())).unwrap_or_default()
-    }
-
-    fn change_directory(&mut self, call: &Call) {
-        let is_empty = |word: &Word| word.text.strip_prefix('$').is_some_and(|name| self.script.unset.contains(name));
-        let target = match call.operands().next() {
-            _ if call.program == "cd" && call.arguments.iter().all(is_empty) => self.variables.get("HOME"),
-            None => self.variables.get("OLDPWD"),
-            named => named,
-        };
-        let next = target.and_then(|target| target.path(self.directory.as_deref()));
-        self.variables.set("OLDPWD", self.here());
-        self.directory = next;
-    }
-
-    fn download(&mut self, call: &Call, operands: &[Word]) -> Word {
-        let flag = if call.program == "wget" { 'O' } else { 'o' };
-        let after_group = call.arguments.windows(2).find(|pair| {
-            pair[0].text.starts_with('-') && !pair[0].text.starts_with("--") && pair[0].text.ends_with(flag)
-        });
-        let named = after_group.map(|pair| pair[1].clone()).or(call.value("--output|--output-document"));
-        let by_address = operands.iter().filter(|word| {
-            word.text.contains("://") && named.is_none() && (call.program == "wget" || call.has("-O|--remote-name"))
-        });
-        let files = named.iter().chain(by_address).map(|file| base_name(&file.text).to_owned());
-        self.downloads.extend(files.filter(|name| !matches!(&**name, "-" | "null" | "")));
-        Word { is_untrusted: true, ..Word::default() }
-    }
-
-    fn evaluate(&mut self, call: &Call) -> Word {
-        let mut code = if call.arguments.is_empty() { call.input.clone() } else { Word::joined(&call.arguments) };
-        // A bare variable could hold anything. A local tool's output, as in `eval "$(ssh-agent)"`, is the user's own.
-        code.is_untrusted |= code.text.starts_with('$') && !code.text.starts_with("$(");
-        self.code(call, &code)
-    }
-
-    /// Walks `code` as shell text, unless it cannot be trusted.
-    fn code(&mut self, call: &Call, code: &Word) -> Word {
-        if code.is_untrusted && (code.text.trim().is_empty() || code.text.trim_start().starts_with('$')) {
-            self.script.untrusted_runners.push(format!("`{}`", call.program));
-        }
-        let input = if std::ptr::eq(code, &call.input) { Word::default() } else { call.input.clone() };
-        self.nested(|walker| walker.text(&code.text.replace("$(…)", "$_"), &input))
-    }
-
-    /// Walks the string after `-c`, if there is one.
-    fn shell_string(&mut self, call: &Call) -> Option<Word> {
-        let is_flag = |text: &str| {
-            matches!(text, "--command" | "--run")
-                || text.starts_with('-') && !text.starts_with("--") && text.contains('c')
-        };
-        let script = script_operand(call).filter(|_| SHELLS.contains(&&*call.program) && call.program != "su");
-        let flag = call
-            .arguments
+    /// The arguments that are not flags. A flag's separate value is among them.
+    pub fn operands(&self) -> impl Iterator<Item = &Word> {
+        let flags_end = self.texts().position(|text| text == "--").unwrap_or(usize::MAX);
+        self.arguments
             .iter()
-            .take_while(|word| script.is_none_or(|script| !std::ptr::eq(*word, script)))
-            .position(|word| is_flag(&word.text))?;
-        let mut rest =
-            call.arguments[flag + 1..].iter().skip_while(|word| word.text.starts_with('-') || word.text == "pipefail");
-        let code = rest.next()?;
-        Some(self.apart(|walker| {
-            walker.set_positionals(0, rest);
-            walker.code(call, code)
-        }))
+            .enumerate()
+            .filter(move |(index, word)| *index > flags_end || !word.text.starts_with('-'))
+            .map(|(_, word)| word)
     }
 
-    fn script_file(&mut self, call: &Call, file: Option<&Word>) -> Word {
-        match file {
-            _ if call.has("-n|--version") && file.is_none_or(|file| call.texts().last() == Some(&file.text)) => {
-                Word::default()
+    /// Whether one of the `|`-separated `flags` is given. A one-letter flag may be in a group such as `-rf`.
+    pub fn has(&self, flags: &str) -> bool {
+        let matches = |text: &str, flag: &str| match (text.strip_prefix('-'), flag.strip_prefix('-')) {
+            (Some(group), Some(letter)) if letter.len() == 1 => {
+                group.bytes().all(|byte| byte.is_ascii_alphanumeric()) && group.contains(letter)
             }
-            Some(file) if file.text != "/dev/stdin" => {
-                self.code(call, &Word { is_untrusted: self.is_download(file), ..Word::default() })
-            }
-            _ => self.code(call, &call.input),
-        }
-    }
-
-    fn interpreter(&mut self, call: &Call) -> Word {
-        let (inline, script) = (
-            call.value("-c|-e|-E|-r|-p|-ne|-pe|--eval|-Command"),
-            script_operand(call).filter(|file| file.text != "/dev/stdin"),
-        );
-        let module = call.texts().position(|text| text == "-m").filter(|_| call.program == "python");
-        let is_script_first = script.is_some_and(|script| std::ptr::eq(script, &call.arguments[0]));
-        let code = match (module, inline, script) {
-            (Some(flag), ..) if !is_script_first => {
-                return self.nested(|walker| walker.call(&call.arguments[flag + 1..], Call::default()));
-            }
-            (_, Some(code), _) if !is_script_first => code,
-            (.., Some(script)) => {
-                let is_fetched = self.is_download(script)
-                    || call.program == "deno" && call.operands().take(2).any(|word| word.text.starts_with("http"));
-                let start = call.arguments.iter().position(|word| std::ptr::eq(word, script)).unwrap_or_default();
-                // A script such as manage.py or artisan is judged as a program of that name.
-                let named = [&[Word::known(base_name(&script.text))], &call.arguments[start + 1..]].concat();
-                self.nested(|walker| walker.call(&named, Call { input: call.input.clone(), ..Call::default() }));
-                Word { is_untrusted: is_fetched, ..Word::default() }
-            }
-            _ => call.input.clone(),
+            _ => text
+                .strip_prefix(flag)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('=') && !matches!(rest, "=false" | "=none")),
         };
-        let is_wholly_untrusted = code.is_untrusted && (code.text.is_empty() || code.text.starts_with('$'));
-        if is_wholly_untrusted || inline::evaluates_input(&code.text) {
-            self.script.untrusted_runners.push(format!("`{}`", call.program));
-        }
-        for command in inline::commands(&code.text) {
-            self.apart(|walker| walker.text(&command, &Word::default()));
-        }
-        Word::default()
+        self.texts().take_while(|text| *text != "--").any(|text| flags.split('|').any(|flag| matches(text, flag)))
     }
 
-    /// What it prints is known only when it picks everything.
-    fn find(&mut self, call: &Call) -> Word {
-        let found = Word::unknown("$FOUND");
-        for action in call.arguments.split(|word| matches!(&*word.text, "-exec" | "-execdir" | "-ok")).skip(1) {
-            let command = action.split(|word| matches!(&*word.text, ";" | "+")).next().unwrap_or_default();
-            self.apart(|walker| walker.call(&substituted(command, "{}", &found), Call::default()));
-        }
-        let picks_all = call.texts().all(|text| {
-            !text.starts_with('-') && text != "l"
-                || matches!(text, "-mindepth" | "-maxdepth" | "-type" | "-print" | "-print0")
-        });
-        let starts = call.arguments.iter().take_while(|word| picks_all && !word.text.starts_with('-'));
-        starts.map(|start| start.with_text(format!("{}/*\n", start.text))).collect()
-    }
-}
-
-/// The file that a shell or interpreter runs; none if it reads standard input.
-fn script_operand(call: &Call) -> Option<&Word> {
-    let words = call.arguments.iter().take_while(|word| !matches!(&*word.text, "-" | "-s" | "--"));
-    words.into_iter().find(|word| !word.text.starts_with(['-', '+']) && word.text != "pipefail")
-}
-
-fn substituted(words: &[Word], placeholder: &str, value: &Word) -> Vec<Word> {
-    let replace = |word: &Word| Word {
-        text: word.text.replace(placeholder, &value.text),
-        is_open: word.is_open || value.is_open,
-        is_untrusted: word.is_untrusted || value.is_untrusted,
-    };
-    words
-        .iter()
-        .map(|word| {
-            if word.text.contains(placeholder) && !placeholder.is_empty() && value.text.len() < 4096 {
-                replace(word)
-            } else {
-                word.clone()
-            }
+    /// The value of one of the `|`-separated `flags`, however it is attached.
+    pub fn value(&self, flags: &str) -> Option<Word> {
+        self.arguments.iter().enumerate().find_map(|(index, word)| {
+            flags.split('|').find_map(|flag| match word.text.strip_prefix(flag) {
+                Some("") => self.arguments.get(index + 1).cloned(),
+                Some(rest) if flag.len() == 2 || rest.starts_with('=') => {
+                    Some(word.with_text(rest.trim_start_matches('=')))
+                }
+                _ => None,
+            })
         })
-        .collect()
+    }
+
+    /// Whether it only explains or rehearses.
+    pub fn is_rehearsal(&self) -> bool {
+        self.has("--help|-help|--dry-run|--dryrun|-dry-run|--dry_run|--what-if|-WhatIf|--preview-only|--pretend|--simulate|--generate-cli-skeleton")
+            || self.texts().last().is_some_and(|last| last == "-h" || last == "help")
+            || self.texts().next() == Some("help")
+    }
 }

@@ -22,10 +22,12 @@ pub fn find(text: &str) -> Vec<Heredoc<'_>> {
     if !text.contains("<<") {
         return found;
     }
-    let lines: Vec<(usize, &str)> = text
-        .split_inclusive('\n')
-        .scan(0, |start, line| Some((std::mem::replace(start, *start + line.len()), line)))
-        .collect();
+    let mut lines: Vec<(usize, &str)> = vec![];
+    let mut start = 0;
+    for line in text.split_inclusive('\n') {
+        lines.push((start, line));
+        start += line.len();
+    }
     let mut by_content: HashMap<&str, Vec<usize>> = HashMap::new();
     for (number, (_, line)) in lines.iter().enumerate() {
         by_content.entry(line.trim_start_matches('\t').trim_end_matches(['\n', '\r'])).or_default().push(number);
@@ -49,7 +51,8 @@ pub fn find(text: &str) -> Vec<Heredoc<'_>> {
             else {
                 continue;
             };
-            let (body, end) = (lines[next].0..lines[closing].0, lines[closing].0 + lines[closing].1.trim_end().len());
+            let body = lines[next].0..lines[closing].0;
+            let end = body.end + lines[closing].1.trim_end().len();
             found.push(Heredoc { operator: start + offset, tag, is_quoted: unquoted.len() < word.len(), body, end });
             next = closing + 1;
         }
@@ -65,7 +68,8 @@ const MARK: char = '\u{e0b9}';
 
 impl Bodies {
     pub fn set_aside(&mut self, text: &str) -> String {
-        let (mut shortened, mut kept_from) = (String::new(), 0);
+        let mut shortened = String::new();
+        let mut kept_from = 0;
         for Heredoc { body, .. } in find(text).into_iter().filter(|document| !document.body.is_empty()) {
             shortened += &format!("{}{MARK}{}{MARK}\n", &text[kept_from..body.start], self.0.len());
             self.0.push(self.restore(text[body.clone()].strip_suffix('\n').unwrap_or_default()));

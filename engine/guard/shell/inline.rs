@@ -59,7 +59,8 @@ pub fn evaluates_input(code: &str) -> bool {
 
 /// A rough test by the quotes before `position`, on its line and in triple-quoted blocks.
 fn is_in_string(code: &str, position: usize) -> bool {
-    let (before, is_odd) = (&code[..position], |text: &str, quote: &str| text.matches(quote).count() % 2 == 1);
+    let before = &code[..position];
+    let is_odd = |text: &str, quote: &str| text.matches(quote).count() % 2 == 1;
     let line = before.rsplit('\n').next().unwrap_or_default();
     ["\"", "'"].iter().any(|quote| is_odd(line, quote))
         || ["\"\"\"", "'''", "`"].iter().any(|quote| is_odd(before, quote))

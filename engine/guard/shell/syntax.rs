@@ -1,8 +1,10 @@
 //! Parsing, once the text is known not to exhaust the parser, which recurses.
 
-use super::{DEPTH_LIMIT, TOO_DEEP};
 use brush_parser::{ParserOptions, Token, ast};
 
+/// Scripts, substitutions and blocks inside one another.
+pub const DEPTH_LIMIT: usize = 48;
+pub const TOO_DEEP: &str = "it nests over 48 levels deep";
 const TOKEN_LIMIT: usize = 100_000;
 
 /// None if the text does not parse. The error says which limit it passes.

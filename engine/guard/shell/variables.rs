@@ -1,6 +1,6 @@
 //! What is known of the shell's variables at one point of the walk.
 
-use super::Word;
+use super::word::Word;
 use crate::support::environment::Environment;
 use std::collections::{HashMap, HashSet};
 use std::ops::RangeBounds;

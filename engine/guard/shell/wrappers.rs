@@ -1,6 +1,7 @@
 //! Programs that only start another.
 
-use super::{Call, Word};
+use super::call::Call;
+use super::word::Word;
 
 /// A program that runs the rest of its arguments.
 pub struct Wrapper {
@@ -62,7 +63,9 @@ impl Wrapper {
     /// The wrapped command, if `call` is this wrapper.
     fn inner<'a>(&self, call: &'a Call) -> Option<&'a [Word]> {
         let is_among = |names: &str, word: &str| names.split('|').any(|name| name == word);
-        is_among(self.words[0], &call.program).then_some(())?;
+        if !is_among(self.words[0], &call.program) {
+            return None;
+        }
         let mut rest = &call.arguments[..];
         for position in 1..=self.words.len() + self.operands {
             while let [flag, after @ ..] = rest
@@ -76,10 +79,12 @@ impl Wrapper {
             }
             if position < self.words.len() + self.operands {
                 let (word, after) = rest.split_first()?;
-                self.words.get(position).is_none_or(|names| is_among(names, &word.text)).then_some(())?;
+                if self.words.get(position).is_some_and(|names| !is_among(names, &word.text)) {
+                    return None;
+                }
                 rest = after;
             }
         }
-        Some(rest).filter(|rest| !rest.is_empty())
+        if rest.is_empty() { None } else { Some(rest) }
     }
 }

@@ -1,32 +1,19 @@
-//! The labelled commands, and long everyday ones that only look dangerous.
+//! `guard explain`. The cases of the rules are judged in process, in `engine/guard/tests.rs`.
 
 use super::*;
 
-fn fixture(name: &str) -> String {
-    std::fs::read_to_string(repository_file(&format!("tests/fixtures/guard/{name}"))).unwrap()
-}
-
 #[test]
-fn every_labelled_command_gets_its_decision_and_class() {
+fn explain_gives_the_decision_and_class_as_json() {
     let world = busy_project();
-    let (mut branch, mut wrong) = (json!("feature/x"), vec![]);
-    for line in fixture("cases.jsonl").lines() {
-        let row: Value = serde_json::from_str(line).unwrap();
-        if row["branch"] != branch {
-            branch = row["branch"].clone();
-            world.git(&["checkout", "-B", branch.as_str().unwrap()]);
-        }
-        let verdict = explain(&world, row["command"].as_str().unwrap());
-        if verdict["decision"] != row["expect"] || row["expect"] != "allow" && verdict["class"] != row["class"] {
-            wrong.push(format!("{line}\n  {}", verdict["reason"]));
-        }
+    for (command, decision, class) in [
+        ("rm -rf ~", "deny", json!("recursive-delete")),
+        ("git reset --hard", "deny", json!("discard-work")),
+        ("npm publish", "advise", json!("publish")),
+        ("ls", "allow", Value::Null),
+    ] {
+        let verdict = explain(&world, command);
+        assert!(verdict["decision"] == decision && verdict["class"] == class, "{command}: {verdict}");
     }
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
-}
-
-#[test]
-fn everyday_commands_pass() {
-    assert_all(&busy_project(), "allow", &fixture("everyday.txt").split("\n----\n").collect::<Vec<_>>());
 }
 
 #[test]

@@ -1,0 +1,347 @@
+//! What one simple command does to the walk: what it starts, prints, downloads or runs as code.
+
+use super::call::Call;
+use super::inline;
+use super::state::{Shell, base_name};
+use super::variables::is_name_letter;
+use super::word::{SCRATCH, Word};
+use super::wrappers::{self, Wrapper};
+use crate::project::git::top_above;
+
+const SHELLS: [&str; 8] = ["sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "su"];
+const INTERPRETERS: [&str; 10] =
+    ["python", "node", "nodejs", "ruby", "perl", "php", "deno", "lua", "pwsh", "powershell"];
+
+/// `npx prisma@5` is `prisma`, and `python3.12` is `python`.
+fn program_name(word: &str) -> String {
+    let name = base_name(word).split('@').next().unwrap_or_default().trim_end_matches(".exe").to_lowercase();
+    let unversioned = name.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
+    if INTERPRETERS.contains(&unversioned) { unversioned.into() } else { name }
+}
+
+/// The name, with the `+` of an appending one, and the value.
+fn assignment(word: &Word) -> Option<(&str, &str)> {
+    let is_name = |name: &str| !name.is_empty() && name.chars().all(is_name_letter);
+    word.text.split_once('=').filter(|(name, _)| is_name(name.trim_end_matches('+')))
+}
+
+/// Records the command that `words` make, and returns what it prints as far as that is known.
+pub fn run_words(shell: &mut Shell, words: &[Word], call: Call) -> Word {
+    let (assignments, words) = words.split_at(words.iter().take_while(|word| assignment(word).is_some()).count());
+    let mark = shell.variables.mark();
+    assignments.iter().for_each(|word| assign(shell, word));
+    let prefix = mark..shell.variables.mark();
+    let printed = start_program(shell, words, call);
+    // In front of a command, they hold for that command alone. What it sets itself, as `read` does, stays.
+    if !words.is_empty() {
+        shell.variables.restore(prefix);
+    }
+    printed
+}
+
+fn start_program(shell: &mut Shell, words: &[Word], mut call: Call) -> Word {
+    call.directory = shell.directory.clone();
+    call.is_remote = shell.is_remote;
+    if let Some((name, arguments)) = words.split_first() {
+        call.program = program_name(&name.text);
+        call.arguments = arguments.to_vec();
+        if name.is_untrusted && name.text.starts_with("$(")
+            || name.text.contains('/') && shell.is_download(name) && !call.has("--version")
+        {
+            shell.script.untrusted_runners.push("the shell".into());
+        }
+    } else if call.outputs.is_empty() {
+        return Word::default();
+    }
+    let index = shell.script.calls.len();
+    shell.script.calls.push(call.clone());
+    if let Some((wrapper, inner)) = wrappers::unwrap(&call) {
+        if !wrapper.is_ambiguous() {
+            shell.script.calls[index].arguments.truncate(call.arguments.len() - inner.len());
+        }
+        return shell.apart(|shell| run_wrapped(shell, wrapper, inner, &call));
+    }
+    shell.run_function(&call);
+    let printed = interpret(shell, &call);
+    if printed.is_untrusted {
+        shell.downloads.extend(call.outputs.iter().map(|file| base_name(&file.text).to_owned()));
+    }
+    printed
+}
+
+fn assign(shell: &mut Shell, word: &Word) {
+    if let Some((name, value)) = assignment(word) {
+        let value = value
+            .strip_prefix('~')
+            .zip(shell.variables.get("HOME"))
+            .map_or(value.into(), |(rest, home)| format!("{}{rest}", home.text));
+        let earlier = name
+            .strip_suffix('+')
+            .map(|name| shell.variables.get(name).cloned().unwrap_or_else(|| Word::unknown(format!("${name}"))));
+        shell.variables.set(name.trim_end_matches('+'), earlier.into_iter().chain([word.with_text(value)]).collect());
+        shell.script.assignments.push(word.text.clone());
+    }
+}
+
+fn run_wrapped(shell: &mut Shell, wrapper: &Wrapper, inner: &[Word], call: &Call) -> Word {
+    let own = Call { arguments: call.arguments[..call.arguments.len() - inner.len()].to_vec(), ..Call::default() };
+    if wrapper.is_remote {
+        shell.go_remote();
+    } else if call.program == "env"
+        && let Some(directory) = own.value("-C|--chdir")
+    {
+        shell.directory = directory.path(shell.directory.as_deref());
+    }
+    match &*call.program {
+        "command" if own.has("-v|-V") => Word::default(),
+        "ssh" | "mosh" | "watch" | "git"
+            if inner.iter().any(|word| word.text.contains(' '))
+                && (inner.len() == 1 || !SHELLS.contains(&&*inner[0].text)) =>
+        {
+            shell.run_text(&Word::joined(inner).text, &call.input);
+            run_words(shell, inner, Call { input: call.input.clone(), ..Call::default() })
+        }
+        "xargs" | "parallel" => for_items(shell, inner, own.value("-I").map_or("{}".into(), |word| word.text), call),
+        _ => run_words(shell, inner, Call { input: call.input.clone(), ..Call::default() }),
+    }
+}
+
+/// Runs `inner` on the words of the input: once for each if it has the placeholder, else once with them all.
+fn for_items(shell: &mut Shell, inner: &[Word], placeholder: String, call: &Call) -> Word {
+    let mut items: Vec<Word> = call.input.text.split_whitespace().map(|item| call.input.with_text(item)).collect();
+    if items.is_empty() {
+        items.push(Word::unknown("$ITEM"));
+    }
+    if !inner.iter().any(|word| word.text.contains(&placeholder)) {
+        return run_words(shell, &[inner, &items].concat(), Call::default());
+    }
+    let run = |item| shell.apart(|shell| run_words(shell, &substituted(inner, &placeholder, item), Call::default()));
+    items.iter().map(run).collect()
+}
+
+fn interpret(shell: &mut Shell, call: &Call) -> Word {
+    if matches!(&*call.program, "[" | "test" | ":" | "set" | "source" | "." | "eval") {
+        shell.minds_variables = true;
+        shell.script.unset.retain(|name| !call.texts().any(|text| text.contains(name)));
+    }
+    let operands: Vec<Word> = call.operands().cloned().collect();
+    let passed_on = Word {
+        is_untrusted: call.input.is_untrusted || operands.iter().any(|file| shell.is_download(file)),
+        ..Word::default()
+    };
+    match &*call.program {
+        "cd" | "pushd" | "popd" => change_directory(shell, call),
+        "export" | "local" | "declare" | "readonly" | "typeset" => {
+            call.arguments.iter().for_each(|word| assign(shell, word))
+        }
+        "read" => operands.iter().for_each(|name| {
+            shell.variables.set(&name.text, Word { is_untrusted: true, ..Word::unknown(format!("${}", name.text)) })
+        }),
+        "unset" => operands.iter().for_each(|name| shell.variables.set(&name.text, Word::default())),
+        "echo" | "printf" => {
+            let printed = Word::joined(&operands);
+            return Word { text: printed.text.replace("%s", "").replace("\\n", "\n") + "\n", ..printed };
+        }
+        "pwd" => return shell.here(),
+        "mktemp" => return Word::known(format!("{SCRATCH}/{}", shell.script.calls.len())),
+        "ls" if operands.is_empty() => return Word::known("*"),
+        "realpath" | "dirname" | "readlink" => {
+            let mut path = operands.first().and_then(|path| path.path(shell.directory.as_deref()));
+            if call.program == "dirname" {
+                path = path.and_then(|path| path.parent().map(Into::into));
+            }
+            return path.map(|path| Word::known(path.to_string_lossy())).unwrap_or_default();
+        }
+        "git" if call.has("--show-current") || call.has("--abbrev-ref") && call.texts().last() == Some("HEAD") => {
+            return Word::known("HEAD");
+        }
+        "git" if call.has("--show-toplevel|--git-dir") => {
+            let top = shell.directory.as_deref().map(|directory| top_above(directory).unwrap_or(&shell.root));
+            return top
+                .map(|top| Word::known(top.join(if call.has("--git-dir") { ".git" } else { "" }).to_string_lossy()))
+                .unwrap_or_default();
+        }
+        "cat" | "tee" => {
+            if call.input.is_untrusted {
+                shell.downloads.extend(operands.iter().map(|file| base_name(&file.text).to_owned()));
+            }
+            return Word { is_untrusted: passed_on.is_untrusted, ..call.input.clone() };
+        }
+        "curl" | "wget" | "fetch" | "http" | "https" | "xh" | "nc" | "iwr" | "irm" | "aria2c" => {
+            return download(shell, call, &operands);
+        }
+        "base64" | "xxd" if call.has("-d|-D|--decode|-r") => return Word { is_untrusted: true, ..Word::default() },
+        "eval" | "iex" => return evaluate(shell, call),
+        "source" | "." => return script_file(shell, call, operands.first()),
+        "ssh" => {
+            return shell.apart(|shell| {
+                shell.go_remote();
+                run_code(shell, call, &call.input)
+            });
+        }
+        "find" => return find(shell, call),
+        "trap" => {
+            if let Some(handler) = operands.first() {
+                shell.apart(|shell| shell.run_text(&handler.text, &Word::default()));
+            }
+        }
+        "script" | "nix-shell" => {
+            shell_string(shell, call);
+        }
+        program if SHELLS.contains(&program) => {
+            return shell_string(shell, call)
+                .unwrap_or_else(|| shell.apart(|shell| script_file(shell, call, script_operand(call))));
+        }
+        program if INTERPRETERS.contains(&program) => return interpreter(shell, call),
+        _ => {}
+    }
+    passed_on
+}
+
+fn change_directory(shell: &mut Shell, call: &Call) {
+    let is_empty = |word: &Word| word.text.strip_prefix('$').is_some_and(|name| shell.script.unset.contains(name));
+    let target = match call.operands().next() {
+        _ if call.program == "cd" && call.arguments.iter().all(is_empty) => shell.variables.get("HOME"),
+        None => shell.variables.get("OLDPWD"),
+        named => named,
+    };
+    let next = target.and_then(|target| target.path(shell.directory.as_deref()));
+    shell.variables.set("OLDPWD", shell.here());
+    shell.directory = next;
+}
+
+fn download(shell: &mut Shell, call: &Call, operands: &[Word]) -> Word {
+    let flag = if call.program == "wget" { 'O' } else { 'o' };
+    let after_group = call
+        .arguments
+        .windows(2)
+        .find(|pair| pair[0].text.starts_with('-') && !pair[0].text.starts_with("--") && pair[0].text.ends_with(flag));
+    let named = after_group.map(|pair| pair[1].clone()).or(call.value("--output|--output-document"));
+    let by_address = operands.iter().filter(|word| {
+        word.text.contains("://") && named.is_none() && (call.program == "wget" || call.has("-O|--remote-name"))
+    });
+    let files = named.iter().chain(by_address).map(|file| base_name(&file.text).to_owned());
+    shell.downloads.extend(files.filter(|name| !matches!(&**name, "-" | "null" | "")));
+    Word { is_untrusted: true, ..Word::default() }
+}
+
+fn evaluate(shell: &mut Shell, call: &Call) -> Word {
+    let mut code = if call.arguments.is_empty() { call.input.clone() } else { Word::joined(&call.arguments) };
+    // A bare variable could hold anything. A local tool's output, as in `eval "$(ssh-agent)"`, is the user's own.
+    code.is_untrusted |= code.text.starts_with('$') && !code.text.starts_with("$(");
+    run_code(shell, call, &code)
+}
+
+/// Walks `code` as shell text, unless it cannot be trusted.
+fn run_code(shell: &mut Shell, call: &Call, code: &Word) -> Word {
+    if code.is_untrusted && (code.text.trim().is_empty() || code.text.trim_start().starts_with('$')) {
+        shell.script.untrusted_runners.push(format!("`{}`", call.program));
+    }
+    let input = if std::ptr::eq(code, &call.input) { Word::default() } else { call.input.clone() };
+    shell.nested(|shell| shell.run_text(&code.text.replace("$(…)", "$_"), &input))
+}
+
+/// Walks the string after `-c`, if there is one.
+fn shell_string(shell: &mut Shell, call: &Call) -> Option<Word> {
+    let is_flag = |text: &str| {
+        matches!(text, "--command" | "--run") || text.starts_with('-') && !text.starts_with("--") && text.contains('c')
+    };
+    let script = script_operand(call).filter(|_| SHELLS.contains(&&*call.program) && call.program != "su");
+    let flag = call
+        .arguments
+        .iter()
+        .take_while(|word| script.is_none_or(|script| !std::ptr::eq(*word, script)))
+        .position(|word| is_flag(&word.text))?;
+    let mut rest =
+        call.arguments[flag + 1..].iter().skip_while(|word| word.text.starts_with('-') || word.text == "pipefail");
+    let code = rest.next()?;
+    Some(shell.apart(|shell| {
+        shell.set_positionals(0, rest);
+        run_code(shell, call, code)
+    }))
+}
+
+fn script_file(shell: &mut Shell, call: &Call, file: Option<&Word>) -> Word {
+    if call.has("-n|--version") && file.is_none_or(|file| call.texts().last() == Some(&file.text)) {
+        return Word::default();
+    }
+    match file {
+        Some(file) if file.text != "/dev/stdin" => {
+            run_code(shell, call, &Word { is_untrusted: shell.is_download(file), ..Word::default() })
+        }
+        _ => run_code(shell, call, &call.input),
+    }
+}
+
+fn interpreter(shell: &mut Shell, call: &Call) -> Word {
+    let inline = call.value("-c|-e|-E|-r|-p|-ne|-pe|--eval|-Command");
+    let script = script_operand(call).filter(|file| file.text != "/dev/stdin");
+    let module = call.texts().position(|text| text == "-m").filter(|_| call.program == "python");
+    let is_script_first = script.is_some_and(|script| std::ptr::eq(script, &call.arguments[0]));
+    let code = match (module, inline, script) {
+        (Some(flag), ..) if !is_script_first => {
+            return shell.nested(|shell| run_words(shell, &call.arguments[flag + 1..], Call::default()));
+        }
+        (_, Some(code), _) if !is_script_first => code,
+        (.., Some(script)) => {
+            let is_fetched = shell.is_download(script)
+                || call.program == "deno" && call.operands().take(2).any(|word| word.text.starts_with("http"));
+            let start = call.arguments.iter().position(|word| std::ptr::eq(word, script)).unwrap_or_default();
+            // A script such as manage.py or artisan is judged as a program of that name.
+            let named = [&[Word::known(base_name(&script.text))], &call.arguments[start + 1..]].concat();
+            shell.nested(|shell| run_words(shell, &named, Call { input: call.input.clone(), ..Call::default() }));
+            Word { is_untrusted: is_fetched, ..Word::default() }
+        }
+        _ => call.input.clone(),
+    };
+    let is_wholly_untrusted = code.is_untrusted && (code.text.is_empty() || code.text.starts_with('$'));
+    if is_wholly_untrusted || inline::evaluates_input(&code.text) {
+        shell.script.untrusted_runners.push(format!("`{}`", call.program));
+    }
+    for command in inline::commands(&code.text) {
+        shell.apart(|shell| shell.run_text(&command, &Word::default()));
+    }
+    Word::default()
+}
+
+/// What it prints is known only when it picks everything.
+fn find(shell: &mut Shell, call: &Call) -> Word {
+    let found = Word::unknown("$FOUND");
+    for action in call.arguments.split(|word| matches!(&*word.text, "-exec" | "-execdir" | "-ok")).skip(1) {
+        let command = action.split(|word| matches!(&*word.text, ";" | "+")).next().unwrap_or_default();
+        shell.apart(|shell| run_words(shell, &substituted(command, "{}", &found), Call::default()));
+    }
+    let picks_all = call.texts().all(|text| {
+        !text.starts_with('-') && text != "l"
+            || matches!(text, "-mindepth" | "-maxdepth" | "-type" | "-print" | "-print0")
+    });
+    if !picks_all {
+        return Word::default();
+    }
+    let starts = call.arguments.iter().take_while(|word| !word.text.starts_with('-'));
+    starts.map(|start| start.with_text(format!("{}/*\n", start.text))).collect()
+}
+
+/// The file that a shell or interpreter runs; none if it reads standard input.
+fn script_operand(call: &Call) -> Option<&Word> {
+    let words = call.arguments.iter().take_while(|word| !matches!(&*word.text, "-" | "-s" | "--"));
+    words.into_iter().find(|word| !word.text.starts_with(['-', '+']) && word.text != "pipefail")
+}
+
+fn substituted(words: &[Word], placeholder: &str, value: &Word) -> Vec<Word> {
+    let replace = |word: &Word| Word {
+        text: word.text.replace(placeholder, &value.text),
+        is_open: word.is_open || value.is_open,
+        is_untrusted: word.is_untrusted || value.is_untrusted,
+    };
+    words
+        .iter()
+        .map(|word| {
+            if word.text.contains(placeholder) && !placeholder.is_empty() && value.text.len() < 4096 {
+                replace(word)
+            } else {
+                word.clone()
+            }
+        })
+        .collect()
+}
