@@ -2,10 +2,9 @@
 
 use super::{Context, output, seconds};
 use crate::delegate::launch::{Envelope, Launcher};
-use crate::delegate::{Delegation, Host, supervisor};
-use crate::support::json;
+use crate::delegate::{Delegation, Host, Outcome, control, supervisor};
 use anyhow::Result;
-use serde_json::Value;
+use serde::Serialize;
 use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -100,53 +99,60 @@ impl Which {
 
 pub fn run(command: Command, context: &Context) -> Result<ExitCode> {
     let environment = &context.environment;
-    let answer = match command {
-        Command::Run(run) => start(run, context)?,
-        Command::Status(which) => which.find(context)?.status(environment)?,
-        Command::Wait { which, timeout } => wait(&which.find(context)?, timeout, context)?,
-        Command::Cancel(which) => which.find(context)?.cancel(environment)?,
-        Command::Apply(which) => which.find(context)?.apply(&context.project()?, environment)?,
-        Command::Clean { which, force } => which.find(context)?.clean(&context.project()?, force, environment)?,
+    match command {
+        Command::Run(run) => start(run, context),
+        Command::Status(which) => print(&control::status(&which.find(context)?, environment)?),
+        Command::Wait { which, timeout } => print(&wait(&which.find(context)?, timeout, context)?),
+        Command::Cancel(which) => print(&control::cancel(&which.find(context)?, environment)?),
+        Command::Apply(which) => print(&control::apply(&which.find(context)?, &context.project()?, environment)?),
+        Command::Clean { which, force } => {
+            print(&control::clean(&which.find(context)?, &context.project()?, force, environment)?)
+        }
         Command::Supervise { directory, spec_digest } => {
-            return supervisor::supervise(&Delegation::at(&directory)?, &spec_digest, environment)
-                .map(|()| ExitCode::SUCCESS);
+            supervisor::supervise(&Delegation::at(&directory)?, &spec_digest, environment)?;
+            Ok(ExitCode::SUCCESS)
+        }
+    }
+}
+
+fn print(answer: &impl Serialize) -> Result<ExitCode> {
+    output::print(&serde_json::to_string(answer)?)
+}
+
+fn start(run: Run, context: &Context) -> Result<ExitCode> {
+    let project = context.project()?;
+    let environment = &context.environment;
+    let host = Host { id: run.to, model: run.model, effort: run.effort };
+    let launcher = Launcher::new(&project, host, run.timeout, environment)?;
+    let (delegation, receipt) = match (run.instruction, run.permission, run.worktree) {
+        (Some(instruction), Some(permission), Some(worktree)) => launcher.run(&Envelope {
+            instruction: environment.absolute(instruction),
+            permission: environment.absolute(permission),
+            worktree: environment.absolute(worktree),
+        })?,
+        _ => {
+            let writable: Vec<PathBuf> = run.write.iter().map(|path| environment.absolute(path)).collect();
+            launcher.run_task(run.id.as_deref(), &run.task.unwrap_or_default(), &writable)?
         }
     };
-    output::print(&answer.to_string())
-}
-
-fn start(run: Run, context: &Context) -> Result<Value> {
-    let (project, environment) = (context.project()?, &context.environment);
-    let launcher =
-        Launcher::new(&project, Host { id: run.to, model: run.model, effort: run.effort }, run.timeout, environment)?;
-    let (delegation, receipt) =
-        match [run.instruction, run.permission, run.worktree].map(|path| path.map(|path| environment.absolute(path))) {
-            [Some(instruction), Some(permission), Some(worktree)] => {
-                launcher.run(&Envelope { instruction, permission, worktree })?
-            }
-            _ => launcher.run_task(
-                run.id.as_deref(),
-                &run.task.unwrap_or_default(),
-                &run.write.iter().map(|path| environment.absolute(path)).collect::<Vec<_>>(),
-            )?,
-        };
-    json::elements(&receipt["notices"])
-        .iter()
-        .for_each(|notice| output::say(&format!("notice: {}", json::text(notice))));
-    if !run.wait {
-        return Ok(receipt);
+    for notice in &receipt.notices {
+        output::say(&format!("notice: {notice}"));
     }
-    output::say(&format!("Started {} on {}.", delegation.id, json::text(&receipt["host"])));
+    if !run.wait {
+        return print(&receipt);
+    }
+    output::say(&format!("Started {} on {}.", delegation.id, receipt.host));
     let result = wait(&delegation, Duration::MAX, context)?;
-    if result["status"] != "failed" && !json::elements(&result["changed_files"]).is_empty() {
+    if !result.has_failed() && !result.answer.changed_files.is_empty() {
         output::say(&format!("To bring its changes in: ubp delegate apply {}", delegation.id));
     }
-    Ok(result)
+    print(&result)
 }
 
-fn wait(delegation: &Delegation, timeout: Duration, context: &Context) -> Result<Value> {
-    let (is_watched, mut shown) = (std::io::stderr().is_terminal(), 0);
-    let result = delegation.wait(timeout, &context.environment, |waited| {
+fn wait(delegation: &Delegation, timeout: Duration, context: &Context) -> Result<Outcome> {
+    let is_watched = std::io::stderr().is_terminal();
+    let mut shown = 0;
+    let result = control::wait(delegation, timeout, &context.environment, |waited| {
         if is_watched && waited.as_secs() > shown {
             shown = waited.as_secs();
             eprint!("\rWorking, {}:{:02}", shown / 60, shown % 60);

@@ -3,12 +3,10 @@
 use super::output::list;
 use super::{Context, seconds};
 use crate::delegate::Host;
-use crate::delegate::panel::Panel;
 use crate::delegate::panel::agreement::{self, Mode, Question};
-use crate::delegate::panel::fusion::{self, Fusion};
-use crate::support::json;
+use crate::delegate::panel::fusion::{self, Fusion, Label, Trace};
+use crate::delegate::panel::{Panel, Record};
 use anyhow::{Result, anyhow};
-use serde_json::Value;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -69,7 +67,8 @@ fn host(text: &str) -> Result<Host, String> {
 }
 
 pub fn run(command: Command, context: &Context) -> Result<ExitCode> {
-    let (project, environment) = (context.project()?, &context.environment);
+    let project = context.project()?;
+    let environment = &context.environment;
     let has_failed = match command {
         Command::Verify { question, mode, hosts, own, options, timeout } => {
             let own = own.map(|path| environment.absolute(path));
@@ -77,10 +76,8 @@ pub fn run(command: Command, context: &Context) -> Result<ExitCode> {
             let panel =
                 Panel::convene(&project, &hosts.iter().collect::<Vec<_>>(), own.as_deref(), timeout, environment)?;
             let record = agreement::verify(&panel, &question, &hosts)?;
-            context.report(&record, |record| {
-                format!("{}\nSaved in {}", agreement::synthesis(record), json::text(&record["directory"]))
-            })?;
-            record["agents_responded"] == 0
+            context.report(&record, |record| format!("{}\nSaved in {}", record.body.synthesis(), record.directory))?;
+            record.body.agents_responded == 0
         }
         Command::Fuse { task, panels, decider, grounded, timeout } => {
             let panels = panels.try_into().map_err(|_| anyhow!("fusion needs exactly two --panel"))?;
@@ -97,32 +94,22 @@ pub fn run(command: Command, context: &Context) -> Result<ExitCode> {
                 timeout,
                 environment,
             )?;
-            let trace = fusion::fuse(&panel, &fusion)?;
-            context.report(&trace, describe_fusion)?;
-            trace["label"] == "failed"
+            let record = fusion::fuse(&panel, &fusion)?;
+            context.report(&record, describe_fusion)?;
+            record.body.label == Label::Failed
         }
     };
-    Ok(ExitCode::from(u8::from(has_failed)))
+    Ok(if has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-fn describe_fusion(trace: &Value) -> String {
-    let [label, strategy, decider, directory] =
-        ["label", "strategy", "decider", "directory"].map(|key| json::text(&trace[key]));
-    let texts = |key: &str| json::elements(&trace[key]).iter().map(json::text);
+fn describe_fusion(record: &Record<Trace>) -> String {
+    let Trace { label, strategy, panels, decider, answer, rounds, warnings, .. } = &record.body;
     [
-        format!(
-            "Outcome: {label}\nStrategy: {strategy}\nPanels: {}\nDecider: {decider}\n",
-            texts("panels").collect::<Vec<_>>().join(", ")
-        ),
-        list(
-            "Rounds",
-            json::elements(&trace["rounds"])
-                .iter()
-                .map(|round| format!("{}: {}", json::text(&round["name"]), json::text(&round["summary"]))),
-        ),
-        list("Warnings", texts("warnings")),
-        list("Answer", trace["answer"]["answer"].as_str()),
-        format!("Every answer, critique and vote is in {directory}/trace.json"),
+        format!("Outcome: {label}\nStrategy: {strategy}\nPanels: {}\nDecider: {decider}\n", panels.join(", ")),
+        list("Rounds", rounds.iter().map(|round| format!("{}: {}", round.name, round.summary))),
+        list("Warnings", warnings),
+        list("Answer", answer.as_ref().map(|view| &view.answer)),
+        format!("Every answer, critique and vote is in {}/trace.json", record.directory),
     ]
     .concat()
 }

@@ -1,18 +1,19 @@
 //! The answer that a worker must end with, and finding it in the model's last message.
 
-use crate::support::{disk, json};
+use crate::support::environment::Environment;
+use crate::support::{disk, json, secrets};
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub const SCHEMA_NAME: &str = "ultra-delegation-result-v1";
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Answer {
     #[serde(rename = "$schema")]
     pub schema: String,
-    pub status: String,
+    pub status: Status,
     pub summary: String,
     pub changed_files: Vec<String>,
     pub checks: Vec<Check>,
@@ -21,17 +22,57 @@ pub struct Answer {
     pub residual_risks: Vec<String>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Check {
     command: String,
-    status: String,
+    status: CheckStatus,
     #[serde(skip_serializing_if = "Option::is_none")]
     output_ref: Option<String>,
 }
 
-const STATUSES: [&str; 3] = ["finished", "blocked", "failed"];
-const CHECK_STATUSES: [&str; 3] = ["passed", "failed", "not_run"];
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", try_from = "String")]
+pub enum Status {
+    Finished,
+    Blocked,
+    Failed,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", try_from = "String")]
+enum CheckStatus {
+    Passed,
+    Failed,
+    NotRun,
+}
+
+// Serde's own message would not say which of the two is wrong.
+impl TryFrom<String> for Status {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<Status, Self::Error> {
+        match &*name {
+            "finished" => Ok(Status::Finished),
+            "blocked" => Ok(Status::Blocked),
+            "failed" => Ok(Status::Failed),
+            _ => Err("`status` is not one of finished, blocked, failed"),
+        }
+    }
+}
+
+impl TryFrom<String> for CheckStatus {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<CheckStatus, Self::Error> {
+        match &*name {
+            "passed" => Ok(CheckStatus::Passed),
+            "failed" => Ok(CheckStatus::Failed),
+            "not_run" => Ok(CheckStatus::NotRun),
+            _ => Err("a check's `status` is not one of passed, failed, not_run"),
+        }
+    }
+}
 
 /// An object schema in the strict form that model APIs demand: every property required, and no others.
 pub fn strict(properties: Value) -> Value {
@@ -40,12 +81,22 @@ pub fn strict(properties: Value) -> Value {
 }
 
 pub fn schema() -> Value {
-    let (string, strings) = (json!({"type": "string"}), json!({"type": "array", "items": {"type": "string"}}));
-    let check =
-        strict(json!({"command": string, "status": {"type": "string", "enum": CHECK_STATUSES}, "output_ref": string}));
+    let string = json!({"type": "string"});
+    let strings = json!({"type": "array", "items": string});
+    let check = strict(json!({
+        "command": string,
+        "status": {"type": "string", "enum": [CheckStatus::Passed, CheckStatus::Failed, CheckStatus::NotRun]},
+        "output_ref": string,
+    }));
     strict(json!({
-        "$schema": {"type": "string", "enum": [SCHEMA_NAME]}, "status": {"type": "string", "enum": STATUSES}, "summary": string,
-        "changed_files": strings, "checks": {"type": "array", "items": check}, "evidence": strings, "questions": strings, "residual_risks": strings,
+        "$schema": {"type": "string", "enum": [SCHEMA_NAME]},
+        "status": {"type": "string", "enum": [Status::Finished, Status::Blocked, Status::Failed]},
+        "summary": string,
+        "changed_files": strings,
+        "checks": {"type": "array", "items": check},
+        "evidence": strings,
+        "questions": strings,
+        "residual_risks": strings,
     }))
 }
 
@@ -58,18 +109,39 @@ pub fn extract(message: &str, name: &str) -> Option<Value> {
 }
 
 impl Answer {
+    /// Stands in for the answer of a run that failed.
+    pub fn failed(summary: String, changed_files: Vec<String>) -> Answer {
+        Answer {
+            schema: SCHEMA_NAME.into(),
+            status: Status::Failed,
+            summary,
+            changed_files,
+            checks: vec![],
+            evidence: vec![],
+            questions: vec![],
+            residual_risks: vec![],
+        }
+    }
+
+    pub fn mask(&mut self, environment: &Environment) {
+        let Answer { schema: _, status: _, summary, changed_files, checks, evidence, questions, residual_risks } = self;
+        let mask = |text: &mut String| *text = secrets::mask_output(text, environment);
+        mask(summary);
+        for list in [changed_files, evidence, questions, residual_risks] {
+            list.iter_mut().for_each(mask);
+        }
+        for Check { command, status: _, output_ref } in checks {
+            mask(command);
+            output_ref.iter_mut().for_each(mask);
+        }
+    }
+
     pub fn validated(object: Value) -> Result<Answer> {
         let mut answer: Answer = serde_json::from_value(object)?;
-        ensure!(STATUSES.contains(&&*answer.status), "`status` is not one of {}", STATUSES.join(", "));
-        ensure!(
-            answer.checks.iter().all(|check| CHECK_STATUSES.contains(&&*check.status)),
-            "a check's `status` is not one of {}",
-            CHECK_STATUSES.join(", ")
-        );
         let texts =
             answer.evidence.iter().chain(&answer.questions).chain(&answer.residual_risks).chain([&answer.summary]);
         ensure!(texts.into_iter().all(|text| !text.trim().is_empty()), "the summary or an entry of a list is blank");
-        ensure!(answer.status != "blocked" || !answer.questions.is_empty(), "it is blocked but asks no question");
+        ensure!(answer.status != Status::Blocked || !answer.questions.is_empty(), "it is blocked but asks no question");
         answer.changed_files.sort();
         ensure!(
             answer.changed_files.iter().all(|path| disk::is_plain_relative(path)),

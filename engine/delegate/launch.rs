@@ -1,14 +1,19 @@
 //! `ubp delegate run`: checks the request, and leaves a detached supervisor.
 
-use super::worker::{Bounds, Host, Worker};
-use super::{DELEGATIONS, Delegation, Input, LOCK, RECEIPT, RESULT, SCHEMA, SPEC, Spec, WORKTREES, answer, work};
+use super::bounds::{Bounds, is_protected};
+use super::delegation::{DELEGATIONS, Delegation, LOCK, RECEIPT, RESULT, SCHEMA, SPEC, STDERR, STDOUT, WORKTREES};
+use super::host::Host;
+use super::receipt::{Receipt, ReceiptStatus};
+use super::spec::{Input, Spec};
+use super::worker::Worker;
+use super::{answer, work};
 use crate::project::Project;
 use crate::project::git::{Difference, Extent, Git};
 use crate::support::environment::Environment;
 use crate::support::{disk, json, process, secrets, text};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -33,6 +38,13 @@ struct Permission {
     external_effects: Vec<Value>,
 }
 
+/// The lock file's content, for a person who finds it.
+#[derive(Serialize)]
+struct Holder<'a> {
+    pid: u32,
+    started_at: &'a str,
+}
+
 pub struct Launcher<'a> {
     project: &'a Project,
     git: Git,
@@ -50,14 +62,15 @@ impl<'a> Launcher<'a> {
         timeout: Duration,
         environment: &'a Environment,
     ) -> Result<Launcher<'a>> {
-        let (git, worker) = (Git::require(&project.root)?.for_writing()?, Worker::load(&host.id, environment)?);
+        let git = Git::require(&project.root)?.for_writing()?;
+        let worker = Worker::load(&host.id, environment)?;
         worker.program(environment)?;
         worker.check_can_run(Some(git.repository.common_dir()), environment)?;
         Ok(Launcher { project, git, host, worker, timeout, environment })
     }
 
     /// The one-line form: makes the id, the envelope and the worktree. `writable` are absolute paths.
-    pub fn run_task(&self, id: Option<&str>, task: &str, writable: &[PathBuf]) -> Result<(Delegation, Value)> {
+    pub fn run_task(&self, id: Option<&str>, task: &str, writable: &[PathBuf]) -> Result<(Delegation, Receipt)> {
         ensure!(!task.trim().is_empty(), "the task is empty; say what the worker should do");
         let delegation = Delegation::named(self.project, &id.map_or_else(text::timestamp_id, Into::into))?;
         let worktree = self.project.make_directory(WORKTREES)?.join(&delegation.id);
@@ -72,11 +85,13 @@ impl<'a> Launcher<'a> {
         let writable_roots: Vec<String> = writable.iter().map(root).collect::<Result<_>>()?;
         let head = self.git.require_head()?;
         let left_out: Vec<String> = self.git.status()?.into_keys().collect();
-        let notice = (!left_out.is_empty())
-            .then(|| format!("Uncommitted work is not in the worker's worktree: {}", text::some_of(&left_out, 5)));
+        let mut notices = vec![];
+        if !left_out.is_empty() {
+            notices.push(format!("Uncommitted work is not in the worker's worktree: {}", text::some_of(&left_out, 5)));
+        }
 
         // Deleting `.runtime` leaves a worktree of this name registered.
-        super::control::remove_worktree(&self.git, &worktree)?;
+        work::remove_worktree(&self.git, &worktree)?;
         self.project.make_directory(DELEGATIONS)?;
         std::fs::create_dir(&delegation.directory).with_context(|| used(&delegation))?;
         let envelope = Envelope {
@@ -110,19 +125,18 @@ impl<'a> Launcher<'a> {
             {
                 std::fs::create_dir_all(root)?;
             }
-            self.launch(&envelope, notice.into_iter().collect())
+            self.launch(&envelope, notices)
         };
         launch().inspect_err(|_| {
-            let _ =
-                super::control::remove_worktree(&self.git, &envelope.worktree).and(disk::remove(&delegation.directory));
+            let _ = work::remove_worktree(&self.git, &envelope.worktree).and(disk::remove(&delegation.directory));
         })
     }
 
-    pub fn run(&self, envelope: &Envelope) -> Result<(Delegation, Value)> {
+    pub fn run(&self, envelope: &Envelope) -> Result<(Delegation, Receipt)> {
         self.launch(envelope, vec![])
     }
 
-    fn launch(&self, envelope: &Envelope, mut notices: Vec<String>) -> Result<(Delegation, Value)> {
+    fn launch(&self, envelope: &Envelope, mut notices: Vec<String>) -> Result<(Delegation, Receipt)> {
         let inside = |path: &Path| {
             self.project
                 .relative(path)
@@ -215,7 +229,7 @@ impl<'a> Launcher<'a> {
         spec: &Spec,
         schema: &str,
         notices: Vec<String>,
-    ) -> Result<Value> {
+    ) -> Result<Receipt> {
         let mut options = File::options();
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
@@ -240,19 +254,34 @@ impl<'a> Launcher<'a> {
             let pid =
                 process::spawn_detached(command.stdin(lock.try_clone()?).stdout(Stdio::null()).stderr(Stdio::null()))?
                     .id();
-            write!(lock, "{}", json!({"pid": pid, "started_at": spec.started_at}))?;
+            write!(lock, "{}", serde_json::to_string(&Holder { pid, started_at: &spec.started_at })?)?;
             Ok(pid)
         };
-        let pid = start()
-            .inspect_err(|_| [LOCK, SPEC, SCHEMA].iter().for_each(|name| drop(disk::remove(&delegation.file(name)))))?;
-        let mut receipt = json!({
-            "$schema": "ultra-delegation-receipt-v1", "status": "started", "delegation_id": delegation.id, "host": spec.host, "worker_pid": pid,
-            "instruction_digest": spec.instruction.digest, "permission_digest": spec.permission.digest, "output_schema_digest": spec.output_schema.digest,
-            "spec_digest": text::sha256(&spec_text), "base_head": spec.base_head, "started_at": spec.started_at, "timeout_ms": spec.timeout_ms,
-            "result_file": delegation.file(RESULT), "read_only": spec.bounds.writable_roots.is_empty(), "stdout_file": delegation.file("stdout.log"),
-            "stderr_file": delegation.file("stderr.log"), "cancel_command": delegation.cancel_command(), "worktree": spec.bounds.worktree, "notices": notices,
-        });
-        secrets::mask_strings(&mut receipt["notices"], self.environment);
+        let pid = start().inspect_err(|_| {
+            for name in [LOCK, SPEC, SCHEMA] {
+                let _ = disk::remove(&delegation.file(name));
+            }
+        })?;
+        let receipt = Receipt {
+            status: ReceiptStatus::Started,
+            delegation_id: delegation.id.clone(),
+            host: spec.host.clone(),
+            worker_pid: pid,
+            instruction_digest: spec.instruction.digest.clone(),
+            permission_digest: spec.permission.digest.clone(),
+            output_schema_digest: spec.output_schema.digest.clone(),
+            spec_digest: text::sha256(&spec_text),
+            base_head: spec.base_head.clone(),
+            started_at: spec.started_at.clone(),
+            timeout_ms: spec.timeout_ms,
+            result_file: delegation.file(RESULT),
+            read_only: spec.bounds.writable_roots.is_empty(),
+            stdout_file: delegation.file(STDOUT),
+            stderr_file: delegation.file(STDERR),
+            cancel_command: delegation.cancel_command(),
+            worktree: spec.bounds.worktree.clone(),
+            notices: notices.iter().map(|notice| secrets::mask_output(notice, self.environment)).collect(),
+        };
         disk::write_atomic(&delegation.file(RECEIPT), json::pretty(&receipt).as_bytes())?;
         Ok(receipt)
     }
@@ -272,24 +301,6 @@ fn check_links(worktree: &Git, spec: &Spec) -> Result<()> {
         );
     }
     Ok(())
-}
-
-impl Bounds {
-    pub fn allows(&self, path: &str) -> bool {
-        !is_protected(path) && self.writable_roots.iter().any(|root| disk::is_under(path, root))
-    }
-
-    /// True too if `path` is not a link.
-    pub fn allows_target_of(&self, path: &str) -> bool {
-        let link = self.worktree.join(path);
-        let Ok(target) = link.read_link() else { return true };
-        disk::relative(&disk::resolve(&link.with_file_name(target)), &self.worktree)
-            .is_some_and(|target| self.allows(&target))
-    }
-}
-
-fn is_protected(path: &str) -> bool {
-    path.split('/').any(|part| part == ".git" || part == ".ultra")
 }
 
 fn used(delegation: &Delegation) -> String {

@@ -1,6 +1,7 @@
 //! What a worker really changed. It is kept as a commit under a Git ref, so it survives deleting `.ultra/.runtime/`.
 
-use super::Spec;
+use super::outcome::Outcome;
+use super::spec::Spec;
 use crate::project::git::{Difference, Differences, Extent, Git};
 use crate::support::disk;
 use anyhow::{Context, Result};
@@ -109,7 +110,7 @@ pub fn save(git: &Git, spec: &Spec, changed: &[String], id: &str, result: &str) 
 }
 
 /// The result that [`save`] put in a commit's message.
-pub fn kept_result(commit: &gix::Commit) -> Option<serde_json::Value> {
+pub fn kept_result(commit: &gix::Commit) -> Option<Outcome> {
     serde_json::from_str(commit.message_raw_sloppy().to_string().split_once("\n\n")?.1).ok()
 }
 
@@ -120,4 +121,11 @@ pub fn set_ref(git: &Git, name: &str, commit: ObjectId) -> Result<()> {
 
 pub fn find<'a>(git: &'a Git, name: &str) -> Option<gix::Commit<'a>> {
     git.repository.try_find_reference(name).ok()??.peel_to_commit().ok()
+}
+
+pub fn remove_worktree(git: &Git, worktree: &Path) -> Result<()> {
+    if let Ok(target) = git.repository.prepare_remove_worktree(worktree) {
+        target.remove(gix::worktree::remove::Force::DiscardChanges, gix::progress::Discard)?;
+    }
+    disk::remove(worktree)
 }

@@ -1,6 +1,9 @@
 //! One headless run of a host: preparing it through its adapter, running it, and reading how it ended.
 
+use super::bounds::Bounds;
 use super::confine;
+use super::failure::{Failure, FailureKind};
+use super::host::Host;
 use crate::adapter::delegate::{Ending, Job, Share};
 use crate::adapter::{Adapter, Manifest, Roots, Sandbox};
 use crate::support::environment::Environment;
@@ -20,21 +23,6 @@ const OUTPUT_LIMIT: u64 = 8 * disk::MIB;
 const RUN_VARIABLE: &str = "UBP_DELEGATE_RUN";
 const PROMPT_FILE: &str = ".prompt";
 
-/// A host, with the model and effort that the caller asked for.
-#[derive(Clone)]
-pub struct Host {
-    pub id: String,
-    pub model: Option<String>,
-    pub effort: Option<String>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Bounds {
-    pub worktree: PathBuf,
-    pub writable_roots: Vec<String>,
-    pub protected: Vec<String>,
-}
-
 #[derive(Serialize, Deserialize)]
 pub struct Launch {
     pub command: PathBuf,
@@ -52,9 +40,6 @@ pub struct Worker {
     sandbox: Sandbox,
 }
 
-/// A `failure_type`, and what happened.
-pub type Failure = (&'static str, String);
-
 pub struct Ran {
     /// The model's last message.
     pub message: Result<String, Failure>,
@@ -63,6 +48,13 @@ pub struct Ran {
     /// Both with keys masked.
     pub stdout: String,
     pub stderr: String,
+}
+
+impl Ran {
+    /// For a host that did not start, or that nobody saw end.
+    pub fn never(failure: Failure) -> Ran {
+        Ran { message: Err(failure), exit_code: None, signal: None, stdout: String::new(), stderr: String::new() }
+    }
 }
 
 impl Worker {
@@ -93,10 +85,11 @@ impl Worker {
             std::net::UdpSocket::bind("127.0.0.1:0")
                 .is_err_and(|error| error.kind() == std::io::ErrorKind::PermissionDenied)
         };
-        let obstacle = unwritable
-            .map(|directory| format!("{} is not writable", directory.display()))
-            .or_else(|| has_no_sockets().then(|| "the network is closed".into()));
-        let Some(obstacle) = obstacle else { return Ok(()) };
+        let obstacle = match unwritable {
+            Some(directory) => format!("{} is not writable", directory.display()),
+            None if has_no_sockets() => "the network is closed".into(),
+            None => return Ok(()),
+        };
         let line: Vec<String> =
             environment.arguments.iter().map(|word| text::shell_quote(&word.to_string_lossy())).collect();
         bail!(
@@ -120,8 +113,8 @@ impl Worker {
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         let directory = builder.prefix("ubp-worker-").tempdir()?;
-        let (scratch, roots) =
-            (directory.path().canonicalize()?, Roots::of_host(&self.manifest, environment, &bounds.worktree));
+        let scratch = directory.path().canonicalize()?;
+        let roots = Roots::of_host(&self.manifest, environment, &bounds.worktree);
         let job = Job {
             prompt: format!(
                 "{prompt}\n\nEnd with one JSON object as your whole last message, matching this schema:\n{schema}\n"
@@ -142,24 +135,27 @@ impl Worker {
             "{} cannot be kept within its bounds without Landlock (Linux 6.2 or later); delegate read-only, or to another host",
             self.manifest.name
         );
-        for (path, content) in
-            run.files.iter().map(|file| (&*file.path, &file.content[..])).chain([(PROMPT_FILE, run.stdin.as_bytes())])
-        {
-            disk::write_atomic(&scratch.join(path), content)?;
+        for file in &run.files {
+            disk::write_atomic(&scratch.join(&file.path), &file.content)?;
         }
+        disk::write_atomic(&scratch.join(PROMPT_FILE), run.stdin.as_bytes())?;
         let mut writable = vec![scratch.clone()];
         for share in &run.shares {
-            writable.extend(self.share(share, &roots, &scratch)?.filter(|_| share.writable));
+            if let Some(path) = self.share(share, &roots, &scratch)?
+                && share.writable
+            {
+                writable.push(path);
+            }
         }
         if run.confine {
             let protected: Vec<PathBuf> = bounds.protected.iter().map(|path| bounds.worktree.join(path)).collect();
             for root in &bounds.writable_roots {
                 let path = disk::normalize(&bounds.worktree.join(root));
                 let granted = confine::grants(&path, &protected);
-                run.notices.extend(
-                    (granted != [path])
-                        .then(|| format!("`{root}` holds protected paths, so no new file can be made directly in it")),
-                );
+                if granted != [path] {
+                    run.notices
+                        .push(format!("`{root}` holds protected paths, so no new file can be made directly in it"));
+                }
                 writable.extend(granted);
             }
             run.variables.push(("TMPDIR".into(), job.scratch.clone()));
@@ -194,9 +190,11 @@ impl Worker {
         if share.writable && share.link.is_none() {
             fs::create_dir_all(&path)?;
         }
-        let Some(link) = share.link.as_ref().map(|link| scratch.join(link)).filter(|_| path.exists()) else {
-            return Ok(path.exists().then_some(path));
-        };
+        if !path.exists() {
+            return Ok(None);
+        }
+        let Some(link) = &share.link else { return Ok(Some(path)) };
+        let link = scratch.join(link);
         // An earlier link must not become the way to write somewhere else.
         ensure!(
             disk::resolve(&link) == link,
@@ -225,7 +223,8 @@ impl Worker {
         is_cancelled: impl Fn() -> bool,
         environment: &Environment,
     ) -> Result<Ran> {
-        let (stdout, stderr) = (tempfile::tempfile_in(&launch.scratch)?, tempfile::tempfile_in(&launch.scratch)?);
+        let stdout = tempfile::tempfile_in(&launch.scratch)?;
+        let stderr = tempfile::tempfile_in(&launch.scratch)?;
         let mut command = Command::new(&launch.command);
         command.args(&launch.arguments).current_dir(worktree).envs(launch.environment.iter().cloned());
         command
@@ -247,19 +246,19 @@ impl Worker {
             Ending { code: status.and_then(|status| status.code()), stdout: tail(stdout)?, stderr: tail(stderr)? };
         let mask = |text: &str| secrets::mask_output(text, environment);
         let message = match ended {
-            Err(reason) => Err(("spawn_error", reason)),
-            Ok(Ended::Cancelled) => Err(("cancelled", "It was cancelled.".into())),
+            Err(reason) => Err(Failure::new(FailureKind::SpawnError, reason)),
+            Ok(Ended::Cancelled) => Err(Failure::cancelled()),
             Ok(Ended::TimedOut) => {
-                Err(("timeout", format!("{name} did not finish within {} s.", timeout.as_secs_f64())))
+                let summary = format!("{name} did not finish within {} s.", timeout.as_secs_f64());
+                Err(Failure::new(FailureKind::Timeout, summary))
             }
             Ok(Ended::Exited(status)) => match self.sandbox.parse(&ending)? {
                 Ok(message) if status.success() => Ok(message),
-                Ok(_) => Err(("process_exit", format!("{name} ended with {status}."))),
-                Err(_) if status.code().is_none() => Err(("process_exit", format!("{name} ended with {status}."))),
-                Err(cause) => Err((
-                    if status.success() { "missing_result" } else { "process_exit" },
-                    format!("{name} failed: {}", text::clip(&mask(&cause), 1000)),
-                )),
+                Err(cause) if status.code().is_some() => {
+                    let kind = if status.success() { FailureKind::MissingResult } else { FailureKind::ProcessExit };
+                    Err(Failure::new(kind, format!("{name} failed: {}", text::clip(&mask(&cause), 1000))))
+                }
+                _ => Err(Failure::new(FailureKind::ProcessExit, format!("{name} ended with {status}."))),
             },
         };
         Ok(Ran {

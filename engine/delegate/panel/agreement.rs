@@ -1,19 +1,22 @@
 //! Three-way verification: three separate views, and how far they agree. Agreement is not proof.
 
-use super::{Panel, Point, View, participant};
-use crate::delegate::Host;
+use super::convene::Panel;
+use super::record::{Participant, Record, Reply};
+use super::view::{Point, View};
+use crate::delegate::host::Host;
 use crate::project::markdown::slug;
 use crate::support::environment::Environment;
-use crate::support::{disk, json};
+use crate::support::{disk, text};
 use anyhow::{Context, Result, ensure};
-use serde_json::{Value, json};
+use serde::Serialize;
+use std::fmt;
 use std::path::Path;
 
 /// Points this close together in one file are about the same place.
 const SAME_PLACE_LINES: u64 = 5;
 const SAME_FIGURE_RATIO: f64 = 1.2;
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum, serde::Serialize)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
     /// Choose among the options
@@ -24,6 +27,45 @@ pub enum Mode {
     Audit,
     /// Give a figure
     Estimate,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Confidence {
+    Consensus,
+    Majority,
+    NoConsensus,
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+impl fmt::Display for Confidence {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+#[derive(Serialize)]
+pub struct Agreement {
+    mode: Mode,
+    scope: String,
+    /// None with fewer than two views.
+    confidence: Option<Confidence>,
+    degraded: bool,
+    pub agents_responded: usize,
+    claims: Vec<Claim>,
+    participants: Vec<Participant>,
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Claim {
+    claim: String,
+    supported_by: Vec<String>,
 }
 
 pub struct Question {
@@ -43,10 +85,8 @@ impl Question {
         hosts: &[Host],
         environment: &Environment,
     ) -> Result<Question> {
-        ensure!(
-            hosts.len() + usize::from(own.is_some()) == 3,
-            "three views are needed: three --with, or two and --own"
-        );
+        let hosts_needed = if own.is_some() { 2 } else { 3 };
+        ensure!(hosts.len() == hosts_needed, "three views are needed: three --with, or two and --own");
         ensure!(
             mode != Mode::Decision || options.len() >= 2,
             "a decision needs two or more --option, so that choices can be compared"
@@ -63,7 +103,7 @@ impl Question {
 
     fn prompt(&self) -> String {
         let ask = match self.mode {
-            Mode::Decision => format!("Put exactly one of these options in `choice`, and its trade-offs and risks in `answer`: {}", json!(self.options)),
+            Mode::Decision => format!("Put exactly one of these options in `choice`, and its trade-offs and risks in `answer`: {}", serde_json::Value::from(self.options.clone())),
             Mode::Diagnose => "Give the three likeliest causes as `points`, each at its file and line, with the evidence and a test that would confirm it.".into(),
             Mode::Audit => "Give each finding as one of `points`, at its file and line, starting the claim with its severity.".into(),
             Mode::Estimate => "Put your estimate in `figure`, in the question's unit, and the breakdown in `answer`.".into(),
@@ -129,15 +169,15 @@ impl Question {
 }
 
 fn is_same_place(left: &Point, right: &Point) -> bool {
-    let (ours, theirs) =
-        (Path::new(left.file.trim_start_matches("./")), Path::new(right.file.trim_start_matches("./")));
+    let ours = Path::new(left.file.trim_start_matches("./"));
+    let theirs = Path::new(right.file.trim_start_matches("./"));
     !left.file.is_empty()
         && !right.file.is_empty()
         && (ours.ends_with(theirs) || theirs.ends_with(ours))
         && left.line.abs_diff(right.line) <= SAME_PLACE_LINES
 }
 
-pub fn verify(panel: &Panel, question: &Question, hosts: &[Host]) -> Result<Value> {
+pub fn verify(panel: &Panel, question: &Question, hosts: &[Host]) -> Result<Record<Agreement>> {
     let asked = panel.ask(&hosts.iter().map(|host| (host, question.prompt())).collect::<Vec<_>>());
     let answers = hosts.iter().map(Host::label).zip(asked.into_iter().map(|view| question.checked(view?)));
     let answers: Vec<(String, Result<View>)> =
@@ -147,56 +187,64 @@ pub fn verify(panel: &Panel, question: &Question, hosts: &[Host]) -> Result<Valu
     let claims = question.claims(&views);
     let confidence = match (views.len(), claims.first().map_or(0, |(_, supporters)| supporters.len())) {
         (0 | 1, _) => None,
-        (_, 3) => Some("consensus"),
-        (_, 2) => Some("majority"),
-        _ => Some("no_consensus"),
+        (_, 3) => Some(Confidence::Consensus),
+        (_, 2) => Some(Confidence::Majority),
+        _ => Some(Confidence::NoConsensus),
     };
     let mut warnings: Vec<String> = answers
         .iter()
         .filter_map(|(id, view)| Some(format!("The view of {id} is missing: {:#}", view.as_ref().err()?)))
         .collect();
-    warnings.extend((views.len() == 1).then(|| "This is one source, so there is no score.".into()));
+    if views.len() == 1 {
+        warnings.push("This is one source, so there is no score.".into());
+    }
     let is_repeated =
         |(index, host): (usize, &Host)| hosts[..index].iter().any(|earlier| earlier.label() == host.label());
-    warnings.extend(
-        hosts
-            .iter()
-            .enumerate()
-            .any(is_repeated)
-            .then(|| "One model answered more than once, so the views are not independent.".into()),
-    );
-    let mode = json::to_value(&question.mode);
-    let record = panel.publish(&format!("verify-{}", json::text(&mode)), "metadata.json", json!({
-        "mode": mode, "scope": question.text, "confidence": confidence, "degraded": views.len() < 3, "agents_responded": views.len(),
-        "claims": claims.iter().map(|(claim, supporters)| json!({"claim": claim, "supported_by": supporters})).collect::<Vec<_>>(),
-        "participants": answers.iter().map(|(id, view)| participant(id, view)).collect::<Vec<_>>(), "warnings": warnings,
-    }))?;
-    panel.project.write(&format!("{}/synthesis.md", json::text(&record["directory"])), synthesis(&record))?;
+    if hosts.iter().enumerate().any(is_repeated) {
+        warnings.push("One model answered more than once, so the views are not independent.".into());
+    }
+    let claims = claims.iter().map(|(claim, supporters)| Claim {
+        claim: panel.mask(claim),
+        supported_by: supporters.iter().map(|id| panel.mask(id)).collect(),
+    });
+    let agreement = Agreement {
+        mode: question.mode,
+        scope: panel.mask(&question.text),
+        confidence,
+        degraded: views.len() < 3,
+        agents_responded: views.len(),
+        claims: claims.collect(),
+        participants: answers.iter().map(|(id, view)| panel.participant(id, view)).collect(),
+        warnings: warnings.iter().map(|warning| panel.mask(warning)).collect(),
+    };
+    let record = panel.publish(&format!("verify-{}", question.mode), "metadata.json", agreement)?;
+    panel.project.write(&format!("{}/synthesis.md", record.directory), record.body.synthesis())?;
     Ok(record)
 }
 
-/// The record as Markdown.
-pub fn synthesis(record: &Value) -> String {
-    let list = |key: &str, line: &dyn Fn(&Value) -> String| {
-        json::elements(&record[key])
-            .iter()
-            .map(|item| format!("- {}\n", crate::support::text::one_line(&line(item))))
-            .collect::<String>()
-    };
-    let names =
-        |claim: &Value| json::elements(&claim["supported_by"]).iter().map(json::text).collect::<Vec<_>>().join(", ");
-    format!(
-        "# Three-way {}: {}{}\n\n{}\n\n## Claims, best supported first\n\n{}\n## Views\n\n{}\n## Warnings\n\n{}- Agreement is not proof; check a claim before acting on it.\n",
-        json::text(&record["mode"]),
-        record["confidence"].as_str().unwrap_or("no score"),
-        if record["degraded"] == true { " (degraded)" } else { "" },
-        crate::project::markdown::as_text(json::text(&record["scope"])),
-        list("claims", &|claim| format!("{} ({})", json::text(&claim["claim"]), names(claim))),
-        list("participants", &|who| format!(
-            "{}: {}",
-            json::text(&who["id"]),
-            who["view"]["answer"].as_str().unwrap_or("no answer")
-        )),
-        list("warnings", &|warning| json::text(warning).into()),
-    )
+impl Agreement {
+    /// The record as Markdown.
+    pub fn synthesis(&self) -> String {
+        let mode = self.mode;
+        let score = self.confidence.map_or("no score".into(), |confidence| confidence.to_string());
+        let degraded = if self.degraded { " (degraded)" } else { "" };
+        let scope = crate::project::markdown::as_text(&self.scope);
+        let claims =
+            bullets(self.claims.iter().map(|claim| format!("{} ({})", claim.claim, claim.supported_by.join(", "))));
+        let views = bullets(self.participants.iter().map(|who| match &who.reply {
+            Reply::Ok { view } => format!("{}: {}", who.id, view.answer),
+            Reply::Error { .. } => format!("{}: no answer", who.id),
+        }));
+        let warnings = bullets(self.warnings.iter().cloned());
+        format!(
+            "# Three-way {mode}: {score}{degraded}\n\n{scope}\n\n\
+             ## Claims, best supported first\n\n{claims}\n\
+             ## Views\n\n{views}\n\
+             ## Warnings\n\n{warnings}- Agreement is not proof; check a claim before acting on it.\n"
+        )
+    }
+}
+
+fn bullets(items: impl Iterator<Item = String>) -> String {
+    items.map(|item| format!("- {}\n", text::one_line(&item))).collect()
 }
