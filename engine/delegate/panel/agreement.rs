@@ -103,7 +103,10 @@ impl Question {
 
     fn prompt(&self) -> String {
         let ask = match self.mode {
-            Mode::Decision => format!("Put exactly one of these options in `choice`, and its trade-offs and risks in `answer`: {}", serde_json::Value::from(self.options.clone())),
+            Mode::Decision => format!(
+                "Put exactly one of these options in `choice`, and its trade-offs and risks in `answer`: {}",
+                serde_json::Value::from(self.options.clone())
+            ),
             Mode::Diagnose => "Give the three likeliest causes as `points`, each at its file and line, with the evidence and a test that would confirm it.".into(),
             Mode::Audit => "Give each finding as one of `points`, at its file and line, starting the claim with its severity.".into(),
             Mode::Estimate => "Put your estimate in `figure`, in the question's unit, and the breakdown in `answer`.".into(),

@@ -93,7 +93,8 @@ impl<'a> Panel<'a> {
 fn copy_work(git: &Git, withheld: Option<PathBuf>, destination: &Path) -> Result<()> {
     std::fs::create_dir(destination)?;
     for path in git.files(&git.status()?)? {
-        let (from, to) = (git.top.join(&path), destination.join(&path));
+        let from = git.top.join(&path);
+        let to = destination.join(&path);
         if from.is_file() && disk::resolve(&from) == from && withheld.as_ref() != Some(&from) {
             std::fs::create_dir_all(to.parent().unwrap_or(destination))?;
             std::fs::copy(&from, to).with_context(|| format!("cannot copy {path} for the panel"))?;

@@ -71,7 +71,10 @@ pub fn judge(call: &Call, scene: &Scene, unset: &BTreeSet<String>) -> Option<Fin
 
 /// What `target` comes to if the `unset` variables, being empty, are all that is unknown in it.
 fn emptied(target: &Word, unset: &BTreeSet<String>) -> Option<Word> {
-    let (start, rest) = target.text.split_once('$').filter(|_| target.is_open)?;
+    if !target.is_open {
+        return None;
+    }
+    let (start, rest) = target.text.split_once('$')?;
     let after_name = |part| {
         let after = str::trim_start_matches(part, is_name_letter);
         unset.contains(part.strip_suffix(after)?).then_some(after)

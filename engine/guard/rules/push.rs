@@ -112,10 +112,10 @@ impl Push<'_> {
             Some((_, destination)) if destination != "HEAD" => destination.into(),
             _ if matches!(refspec, "HEAD" | "@" | "HEAD:HEAD") => self.current_branch()?,
             _ if PROTECTED.contains(&refspec) => refspec.into(),
-            _ => {
-                let follows_upstream = matches!(self.setting("push.default").as_deref(), Some("upstream" | "tracking"));
-                self.setting(&format!("branch.{refspec}.merge")).filter(|_| follows_upstream).unwrap_or(refspec.into())
+            _ if matches!(self.setting("push.default").as_deref(), Some("upstream" | "tracking")) => {
+                self.setting(&format!("branch.{refspec}.merge")).unwrap_or(refspec.into())
             }
+            _ => refspec.into(),
         };
         Some(name.strip_prefix("refs/heads/").or(name.strip_prefix("heads/")).unwrap_or(&name).into())
     }

@@ -104,10 +104,11 @@ impl Repository {
         }
         let name = format!("`git {}`", call.program);
         let cached = if extent == Extent::Tracked { &self.tracked_status } else { &self.full_status };
-        let status = cached
-            .get_or_init(|| self.git()?.differences(None, extent).ok())
-            .as_ref()
-            .filter(|_| self.saved != Saved::Restored);
+        let status = if self.saved == Saved::Restored {
+            None
+        } else {
+            cached.get_or_init(|| self.git()?.differences(None, extent).ok()).as_ref()
+        };
         let (Some(status), Some(git)) = (status, self.git()) else {
             return Some(Finding::new(
                 Class::DiscardWork,
@@ -139,8 +140,10 @@ impl Repository {
 
     /// `word` as a path from the top of the repository. What is not known could be anything.
     fn pathspec(&self, word: &Word, git: &Git) -> Option<String> {
+        if word.is_open {
+            return Some(".".into());
+        }
         let path = match word.text.strip_prefix(":/") {
-            _ if word.is_open => String::new(),
             Some(from_top) => from_top.into(),
             None => disk::relative(&disk::resolve(&word.path(self.directory.as_deref())?), &git.top)?,
         };

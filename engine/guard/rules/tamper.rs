@@ -30,18 +30,19 @@ pub fn judge(call: &Call, scene: &Scene) -> Option<Finding> {
         program if fits(WRITERS, program) => call.operands().collect(),
         _ => vec![],
     };
-    let mut paths = written
-        .into_iter()
-        .chain(&call.outputs)
-        .filter(|_| !call.is_remote)
-        .filter_map(|word| word.path(call.directory.as_deref()));
-    let is_in_code = || {
-        let names_ours = |code: &str| {
-            ["ubp/guard.toml", "ubp/adapters", "ubp/cache/approvals"].iter().any(|name| code.contains(name))
-        };
-        fits("python|node|ruby|perl", &call.program) && call.texts().chain([&*call.input.text]).any(names_ours)
-    };
-    paths.find_map(|path| protected(&path, scene)).or_else(|| is_in_code().then(|| finding(&scene.environment.state.0)))
+    if !call.is_remote {
+        let mut paths =
+            written.into_iter().chain(&call.outputs).filter_map(|word| word.path(call.directory.as_deref()));
+        if let Some(finding) = paths.find_map(|path| protected(&path, scene)) {
+            return Some(finding);
+        }
+    }
+    let names_ours =
+        |code: &str| ["ubp/guard.toml", "ubp/adapters", "ubp/cache/approvals"].iter().any(|name| code.contains(name));
+    if fits("python|node|ruby|perl", &call.program) && call.texts().chain([&*call.input.text]).any(names_ours) {
+        return Some(finding(&scene.environment.state.0));
+    }
+    None
 }
 
 /// A project's settings may be created, since they only add rules, but not changed.

@@ -94,7 +94,9 @@ fn expand_variable(shell: &mut Shell, written: &str) -> Word {
     if is_never_set && modifier.is_empty() && !shell.minds_variables {
         shell.script.unset.insert(name.into());
     }
-    if let Some(array) = value.as_ref().filter(|_| matches!(modifier, "[@]" | "[*]")) {
+    if matches!(modifier, "[@]" | "[*]")
+        && let Some(array) = &value
+    {
         return array.with_text(array.text.replace(['(', ')'], " "));
     }
     let keeps_value = modifier.is_empty() || fallback.is_some() || modifier.starts_with(":?") || modifier == "%/";

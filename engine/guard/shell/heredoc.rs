@@ -45,7 +45,10 @@ pub fn find(text: &str) -> Vec<Heredoc<'_>> {
                 .split(|letter: char| !letter.is_alphanumeric() && !"_-.".contains(letter))
                 .next()
                 .unwrap_or_default();
-            let closings = by_content.get(tag).filter(|_| !tag.is_empty());
+            if tag.is_empty() {
+                continue;
+            }
+            let closings = by_content.get(tag);
             let Some(&closing) =
                 closings.and_then(|numbers| numbers.get(numbers.partition_point(|&number| number < next)))
             else {
@@ -79,16 +82,19 @@ impl Bodies {
     }
 
     pub fn restore(&self, text: &str) -> String {
-        let parts = text.split(MARK).enumerate();
-        parts
-            .map(|(index, part)| {
-                part.parse()
-                    .ok()
-                    .filter(|_| index % 2 == 1)
-                    .and_then(|number: usize| self.0.get(number))
-                    .map_or(part, String::as_str)
-            })
-            .collect()
+        let mut restored = String::new();
+        for (index, part) in text.split(MARK).enumerate() {
+            let is_between_marks = index % 2 == 1;
+            if is_between_marks
+                && let Ok(number) = part.parse::<usize>()
+                && let Some(body) = self.0.get(number)
+            {
+                restored += body;
+            } else {
+                restored += part;
+            }
+        }
+        restored
     }
 
     pub fn is_mark(word: &str) -> bool {

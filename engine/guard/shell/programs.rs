@@ -200,10 +200,10 @@ fn interpret(shell: &mut Shell, call: &Call) -> Word {
 
 fn change_directory(shell: &mut Shell, call: &Call) {
     let is_empty = |word: &Word| word.text.strip_prefix('$').is_some_and(|name| shell.script.unset.contains(name));
-    let target = match call.operands().next() {
-        _ if call.program == "cd" && call.arguments.iter().all(is_empty) => shell.variables.get("HOME"),
-        None => shell.variables.get("OLDPWD"),
-        named => named,
+    let target = if call.program == "cd" && call.arguments.iter().all(is_empty) {
+        shell.variables.get("HOME")
+    } else {
+        call.operands().next().or(shell.variables.get("OLDPWD"))
     };
     let next = target.and_then(|target| target.path(shell.directory.as_deref()));
     shell.variables.set("OLDPWD", shell.here());
@@ -246,7 +246,7 @@ fn shell_string(shell: &mut Shell, call: &Call) -> Option<Word> {
     let is_flag = |text: &str| {
         matches!(text, "--command" | "--run") || text.starts_with('-') && !text.starts_with("--") && text.contains('c')
     };
-    let script = script_operand(call).filter(|_| SHELLS.contains(&&*call.program) && call.program != "su");
+    let script = if SHELLS.contains(&&*call.program) && call.program != "su" { script_operand(call) } else { None };
     let flag = call
         .arguments
         .iter()
@@ -276,7 +276,7 @@ fn script_file(shell: &mut Shell, call: &Call, file: Option<&Word>) -> Word {
 fn interpreter(shell: &mut Shell, call: &Call) -> Word {
     let inline = call.value("-c|-e|-E|-r|-p|-ne|-pe|--eval|-Command");
     let script = script_operand(call).filter(|file| file.text != "/dev/stdin");
-    let module = call.texts().position(|text| text == "-m").filter(|_| call.program == "python");
+    let module = if call.program == "python" { call.texts().position(|text| text == "-m") } else { None };
     let is_script_first = script.is_some_and(|script| std::ptr::eq(script, &call.arguments[0]));
     let code = match (module, inline, script) {
         (Some(flag), ..) if !is_script_first => {
