@@ -1,9 +1,11 @@
 //! An agent's attempts to change the guard's settings, its approvals or the adapters.
 
+use super::finding::Finding;
 use super::pattern::fits;
-use super::{Finding, Scene};
+use super::scene::Scene;
+use crate::guard::class::Class;
+use crate::guard::settings;
 use crate::guard::shell::Call;
-use crate::guard::{Class, settings};
 use crate::support::disk;
 use std::path::Path;
 
@@ -28,23 +30,25 @@ pub fn judge(call: &Call, scene: &Scene) -> Option<Finding> {
         program if fits(WRITERS, program) => call.operands().collect(),
         _ => vec![],
     };
-    let mut paths = written
-        .into_iter()
-        .chain(&call.outputs)
-        .filter(|_| !call.is_remote)
-        .filter_map(|word| word.path(call.directory.as_deref()));
-    let is_in_code = || {
-        let names_ours = |code: &str| {
-            ["ubp/guard.toml", "ubp/adapters", "ubp/cache/approvals"].iter().any(|name| code.contains(name))
-        };
-        fits("python|node|ruby|perl", &call.program) && call.texts().chain([&*call.input.text]).any(names_ours)
-    };
-    paths.find_map(|path| protected(&path, scene)).or_else(|| is_in_code().then(|| finding(&scene.environment.state.0)))
+    if !call.is_remote {
+        let mut paths =
+            written.into_iter().chain(&call.outputs).filter_map(|word| word.path(call.directory.as_deref()));
+        if let Some(finding) = paths.find_map(|path| protected(&path, scene)) {
+            return Some(finding);
+        }
+    }
+    let names_ours =
+        |code: &str| ["ubp/guard.toml", "ubp/adapters", "ubp/cache/approvals"].iter().any(|name| code.contains(name));
+    if fits("python|node|ruby|perl", &call.program) && call.texts().chain([&*call.input.text]).any(names_ours) {
+        return Some(finding(&scene.environment.state.0));
+    }
+    None
 }
 
 /// A project's settings may be created, since they only add rules, but not changed.
 pub fn protected(path: &Path, scene: &Scene) -> Option<Finding> {
-    let (state, path) = (&scene.environment.state, disk::resolve(path));
+    let state = &scene.environment.state;
+    let path = disk::resolve(path);
     let guarded = scene.guarded.get_or_init(|| {
         [&state.0, &state.settings(), &state.adapters(), &state.binary(), &state.cache()]
             .map(|place| disk::resolve(place))
