@@ -1,6 +1,6 @@
 //! Compiled adapters, kept per user. Loading one is the same as running it, so none comes from a project.
 
-use crate::support::{disk, environment::State, text};
+use crate::support::{disk, environment::State};
 use anyhow::Result;
 use std::fs::File;
 use std::io::Write;
@@ -16,12 +16,9 @@ fn directory(state: &State) -> PathBuf {
     state.cache().join("compiled")
 }
 
-fn entry(state: &State, engine: &Engine, digest: &str) -> PathBuf {
-    directory(state).join(format!("{digest}-{:016x}", text::fingerprint(engine.precompile_compatibility_hash())))
-}
-
+/// None for a miss. Wasmtime refuses the code of another version or processor, which is a miss too.
 pub fn load(state: &State, engine: &Engine, digest: &str) -> Option<Component> {
-    let path = entry(state, engine, digest);
+    let path = directory(state).join(digest);
     if File::open(&path).ok()?.metadata().ok()?.modified().ok()? != UNIX_EPOCH + SEAL {
         return None;
     }
@@ -32,13 +29,14 @@ pub fn load(state: &State, engine: &Engine, digest: &str) -> Option<Component> {
 
 pub fn store(state: &State, component: &Component, digest: &str) -> Result<()> {
     let bytes = component.serialize()?;
-    disk::replace_with(&entry(state, component.engine(), digest), |file| {
+    disk::replace_with(&directory(state).join(digest), |file| {
         file.write_all(&bytes)?;
         file.set_modified(UNIX_EPOCH + SEAL)?;
         file.sync_data()
     })
 }
 
+/// Earlier releases put a suffix after the digest.
 pub fn forget(state: &State, digest: &str) -> Result<()> {
     let entries = disk::entries(&directory(state));
     entries.iter().filter(|path| disk::file_name(path).starts_with(digest)).try_for_each(|path| disk::remove(path))

@@ -1,7 +1,7 @@
 //! The adapters that exist: those built in, and those the user added. None comes from a project.
 
-use super::Manifest;
-use super::manifest::is_adapter_id;
+use super::cache;
+use super::manifest::{Manifest, is_adapter_id};
 use crate::support::environment::State;
 use crate::support::{disk, text};
 use anyhow::{Context, Result, bail, ensure};
@@ -57,10 +57,11 @@ impl Adapter {
         match &self.bytes {
             Bytes::BuiltIn(bytes) => Ok(Cow::Borrowed(bytes)),
             Bytes::File(path) => {
-                let (wasm, id) = (read_component(path)?, &self.id);
+                let wasm = read_component(path)?;
                 ensure!(
                     text::sha256(&wasm) == self.digest,
-                    "the adapter `{id}` changed after you agreed to it; run `ubp adapters add` again"
+                    "the adapter `{}` changed after you agreed to it; run `ubp adapters add` again",
+                    self.id
                 );
                 Ok(Cow::Owned(wasm))
             }
@@ -78,9 +79,10 @@ impl Adapter {
         let previous = Adapter::find(state, &self.id).ok().filter(|previous| !previous.is_built_in());
         disk::write_atomic(&component_path(state, &self.digest), &self.wasm()?)?;
         disk::write_atomic(&consent_path(state, &self.id), self.digest.as_bytes())?;
-        previous
-            .filter(|previous| previous.digest != self.digest)
-            .map_or(Ok(()), |previous| previous.remove_files(state))
+        match previous {
+            Some(previous) if previous.digest != self.digest => previous.remove_files(state),
+            _ => Ok(()),
+        }
     }
 
     pub fn remove_from(&self, state: &State) -> Result<()> {
@@ -89,7 +91,7 @@ impl Adapter {
     }
 
     fn remove_files(&self, state: &State) -> Result<()> {
-        super::cache::forget(state, &self.digest)?;
+        cache::forget(state, &self.digest)?;
         disk::remove(&component_path(state, &self.digest))
     }
 }

@@ -1,8 +1,8 @@
 //! The `files` import: read-only access to what the manifest grants.
 
-use super::contract::ubp::adapter::{files, types};
 use super::manifest::{Grant, Grants, PROJECT_ROOT};
-use super::{Format, Location, Roots};
+use super::roots::Roots;
+use super::types::{Format, Location};
 use crate::support::{disk, text};
 use anyhow::{Context, Result};
 use cap_std::fs::Dir;
@@ -15,13 +15,45 @@ pub struct FileAccess {
     pub roots: Roots,
 }
 
+pub enum Kind {
+    File,
+    Directory,
+}
+
 /// A granted path, as a directory that cannot be left and a path in it.
 struct Opened {
     directory: Dir,
     path: PathBuf,
 }
 
+/// Asking for what is not granted stops the adapter. A failure to read is only told to it.
 impl FileAccess {
+    pub fn whole_file(&self, at: &Location) -> wasmtime::Result<Result<Option<Vec<u8>>, String>> {
+        let grant = self.grant(at)?;
+        wasmtime::ensure!(
+            grant.keys.is_none(),
+            "it asked for all of `{at}`, but only some keys are granted; use `read-config`"
+        );
+        Ok(self.for_guest(at, self.bytes(at, &grant)))
+    }
+
+    pub fn granted_keys(&self, at: &Location, format: Format) -> wasmtime::Result<Result<Option<String>, String>> {
+        let grant = self.grant(at)?;
+        Ok(self.for_guest(at, self.config(at, &grant, format)))
+    }
+
+    pub fn listing(&self, at: &Location) -> wasmtime::Result<Result<Vec<String>, String>> {
+        let grant = self.grant(at)?;
+        Ok(self.for_guest(at, self.names(at, &grant)))
+    }
+
+    pub fn kind(&self, at: &Location) -> wasmtime::Result<Option<Kind>> {
+        let grant = self.grant(at)?;
+        let Ok(Some(opened)) = self.open(at, &grant) else { return Ok(None) };
+        let metadata = opened.directory.metadata(opened.path).ok();
+        Ok(metadata.map(|metadata| if metadata.is_dir() { Kind::Directory } else { Kind::File }))
+    }
+
     fn grant(&self, at: &Location) -> wasmtime::Result<Grant<'_>> {
         self.grants.find(at).ok_or_else(|| {
             wasmtime::format_err!(
@@ -52,7 +84,7 @@ impl FileAccess {
 
     fn config(&self, at: &Location, grant: &Grant, format: Format) -> Result<Option<String>> {
         let Some(bytes) = self.bytes(at, grant)? else { return Ok(None) };
-        let mut document = super::parse_config(&text::utf8(bytes)?, format)?;
+        let mut document = format.parse(&text::utf8(bytes)?)?;
         grant.restrict(&mut document);
         Ok(Some(document.to_string()))
     }
@@ -68,32 +100,5 @@ impl FileAccess {
     fn for_guest<T>(&self, at: &Location, result: Result<T>) -> Result<T, String> {
         let root = self.roots.get(&at.root).unwrap_or(Path::new(PROJECT_ROOT));
         result.with_context(|| root.join(&at.path).display().to_string()).map_err(|error| format!("{error:#}"))
-    }
-}
-
-impl types::Host for FileAccess {}
-
-impl files::Host for FileAccess {
-    fn read(&mut self, at: Location) -> wasmtime::Result<Result<Option<Vec<u8>>, String>> {
-        let grant = self.grant(&at)?;
-        wasmtime::ensure!(
-            grant.keys.is_none(),
-            "it asked for all of `{at}`, but only some keys are granted; use `read-config`"
-        );
-        Ok(self.for_guest(&at, self.bytes(&at, &grant)))
-    }
-
-    fn read_config(&mut self, at: Location, format: Format) -> wasmtime::Result<Result<Option<String>, String>> {
-        Ok(self.for_guest(&at, self.config(&at, &self.grant(&at)?, format)))
-    }
-
-    fn list_names(&mut self, at: Location) -> wasmtime::Result<Result<Vec<String>, String>> {
-        Ok(self.for_guest(&at, self.names(&at, &self.grant(&at)?)))
-    }
-
-    fn stat(&mut self, at: Location) -> wasmtime::Result<Option<files::Kind>> {
-        let opened = self.open(&at, &self.grant(&at)?).ok().flatten();
-        let metadata = opened.and_then(|opened| opened.directory.metadata(opened.path).ok());
-        Ok(metadata.map(|metadata| if metadata.is_dir() { files::Kind::Directory } else { files::Kind::File }))
     }
 }

@@ -1,13 +1,15 @@
 //! What an adapter declares about itself. It sits in a custom section, so it is read without compiling.
 
-use super::Location;
 use super::layout::Scope;
+use super::types::Location;
 use crate::support::{disk, json};
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 const SECTION: &str = "ubp-manifest";
+/// The id that starts a custom section.
+const CUSTOM_SECTION: u8 = 0;
 /// The version of `wit/` that this engine implements.
 const API: (u32, u32) = (1, 0);
 /// The root that every adapter has without declaring it.
@@ -81,28 +83,36 @@ pub struct Grant<'a> {
 impl Grants {
     pub fn iter(&self) -> impl Iterator<Item = Grant<'_>> {
         self.0.iter().map(|grant| {
-            let (place, keys) =
-                grant.split_once('#').map_or((grant.as_str(), None), |(place, keys)| (place, Some(keys)));
+            let (place, keys) = match grant.split_once('#') {
+                Some((place, keys)) => (place, Some(keys)),
+                None => (grant.as_str(), None),
+            };
             let (root, path) = place.split_once(':').unwrap_or(("", place));
             Grant { root, path, keys }
         })
     }
 
     pub fn find(&self, at: &Location) -> Option<Grant<'_>> {
-        let is_plain = at.path == "." || disk::is_plain_relative(&at.path);
-        self.iter().find(|grant| {
-            let mut parts = at.path.split('/');
-            let fits = |pattern: &str| {
-                parts.next().is_some_and(|part| {
-                    pattern.strip_suffix('*').map_or(part == pattern, |start| part != "." && part.starts_with(start))
-                })
-            };
-            is_plain && grant.root == at.root && (grant.path == "." || grant.path.split('/').all(fits))
-        })
+        if at.path != "." && !disk::is_plain_relative(&at.path) {
+            return None;
+        }
+        self.iter().find(|grant| grant.root == at.root && grant.covers(&at.path))
     }
 }
 
 impl Grant<'_> {
+    fn covers(&self, path: &str) -> bool {
+        if self.path == "." {
+            return true;
+        }
+        let mut parts = path.split('/');
+        self.path.split('/').all(|pattern| match (parts.next(), pattern.strip_suffix('*')) {
+            (None, _) => false,
+            (Some(part), Some(start)) => part != "." && part.starts_with(start),
+            (Some(part), None) => part == pattern,
+        })
+    }
+
     /// Drops the members of `document` that this grant does not name.
     pub fn restrict(&self, document: &mut serde_json::Value) {
         if let Some(keys) = self.keys {
@@ -137,9 +147,7 @@ impl Manifest {
         ensure!(sections(wasm)?.is_empty(), "it already has a manifest; attach to a fresh build");
         Manifest::parse(manifest)?;
         let section = [&[SECTION.len() as u8], SECTION.as_bytes(), manifest].concat();
-        // LEB128 may be padded, so the size always takes five bytes.
-        let size = (0..5).map(|group| (section.len() >> (7 * group)) as u8 & 0x7f | if group < 4 { 0x80 } else { 0 });
-        Ok([wasm, &[0], &size.collect::<Vec<u8>>(), &section].concat())
+        Ok([wasm, &[CUSTOM_SECTION], &padded_leb128(section.len()), &section].concat())
     }
 
     /// What the host would send before running `command` in `directory`.
@@ -222,13 +230,11 @@ impl Manifest {
     }
 }
 
-impl Scope {
-    pub fn name(self) -> &'static str {
-        match self {
-            Scope::Global => "global",
-            Scope::Local => "local",
-        }
-    }
+/// Seven bits a byte, lowest first. The top bit says that more follow.
+fn padded_leb128(number: usize) -> [u8; 5] {
+    let mut bytes = [0, 7, 14, 21, 28].map(|shift| (number >> shift) as u8 | 0x80);
+    bytes[4] &= 0x7f;
+    bytes
 }
 
 fn has_control_character(value: &serde_json::Value) -> bool {

@@ -1,38 +1,27 @@
 //! Host adapters: finding them, and running them in a sandbox.
 
+// A hook needs only the wire protocol.
+#![cfg_attr(not(feature = "full"), allow(dead_code, unused_imports))]
+
 mod cache;
 pub mod catalog;
+#[cfg(feature = "full")]
+mod compile;
+pub mod delegate;
 mod files;
+mod host;
+pub mod layout;
 pub mod manifest;
 pub mod roots;
 mod sandbox;
+mod types;
+mod v1_0;
+#[cfg(feature = "full")]
+mod wasi;
+pub mod wire;
 
 pub use catalog::Adapter;
-pub use contract::exports::ubp::adapter::{delegate, layout, wire};
-pub use contract::ubp::adapter::types::{File, Format, Location, Root};
 pub use manifest::Manifest;
 pub use roots::Roots;
 pub use sandbox::Sandbox;
-
-mod contract {
-    wasmtime::component::bindgen!({
-        path: "wit",
-        world: "adapter",
-        imports: { default: trappable },
-        additional_derives: [Clone, PartialEq, serde::Serialize, serde::Deserialize],
-    });
-}
-
-impl std::fmt::Display for Location {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(formatter, "{}:{}", self.root, self.path)
-    }
-}
-
-/// A configuration file's content as JSON. An empty file is null.
-pub fn parse_config(text: &str, format: Format) -> anyhow::Result<serde_json::Value> {
-    match format {
-        Format::Json => crate::support::json::parse(text),
-        Format::Toml => crate::support::toml::parse(text),
-    }
-}
+pub use types::{File, Format, Location};

@@ -1,15 +1,20 @@
 //! Where an adapter's roots lie on this machine.
 
-use super::manifest::{CONFIG_ROOT, PROJECT_ROOT, RootRule};
-use super::{Location, Manifest, Root};
+use super::manifest::{CONFIG_ROOT, Manifest, PROJECT_ROOT, RootRule};
+use super::types::{Location, Root};
 use crate::support::{disk, environment::Environment};
 use anyhow::{Context, Result, ensure};
-use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Roots(BTreeMap<String, PathBuf>);
+
+impl From<BTreeMap<String, PathBuf>> for Roots {
+    fn from(paths: BTreeMap<String, PathBuf>) -> Roots {
+        Roots(paths)
+    }
+}
 
 impl Roots {
     /// The roots that the host itself would use.
@@ -32,6 +37,10 @@ impl Roots {
     fn with(manifest: &Manifest, project: &Path, place: impl Fn(&str, &RootRule) -> PathBuf) -> Roots {
         let declared = manifest.roots.iter().map(|(name, rule)| (name.clone(), disk::normalize(&place(name, rule))));
         Roots(declared.chain([(PROJECT_ROOT.into(), project.into())]).collect())
+    }
+
+    pub fn by_name(&self) -> &BTreeMap<String, PathBuf> {
+        &self.0
     }
 
     pub fn get(&self, name: &str) -> Result<&Path> {

@@ -4,10 +4,12 @@ use super::output::{self, list};
 use super::{Context, scaffold};
 use crate::adapter::manifest::{Grants, PROJECT_ROOT};
 use crate::adapter::{Adapter, Manifest, Roots, Sandbox, catalog};
-use crate::install::{conformance, receipt};
-use crate::support::{disk, json};
-use anyhow::{Context as _, Result, ensure};
-use serde_json::{Value, json};
+use crate::install::{conformance, receipts};
+use crate::support::{disk, text};
+use anyhow::{Context as _, Result, bail, ensure};
+use serde::{Serialize, Serializer};
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -63,122 +65,205 @@ pub enum Command {
     },
 }
 
-pub fn run(command: Command, context: &Context) -> Result<ExitCode> {
-    let (environment, state) = (&context.environment, &context.environment.state);
-    match command {
-        Command::List => {
-            let rows: Vec<Value> = catalog::ids(state).iter().map(|id| row(id, context)).collect();
-            context.report(&rows, |rows| rows.iter().map(describe_row).collect())
-        }
-        Command::Info { id } => {
-            let adapter = Adapter::find(state, &id)?;
-            let manifest = adapter.manifest()?;
-            context.report(&json::merged(json::to_value(&manifest), row(&id, context)), |_| {
-                describe(&adapter, &manifest, context)
-            })
-        }
-        Command::Add { file, yes, sha256, replace_built_in } => {
-            let adapter = Adapter::from_file(&environment.absolute(&file))?;
-            let (id, digest) = (&adapter.id, &adapter.digest);
-            if let Some(pinned) = sha256 {
-                ensure!(
-                    pinned.eq_ignore_ascii_case(digest),
-                    "{} has SHA-256 {digest}, not {pinned}; fetch it again from its author",
-                    file.display()
-                );
-            }
-            ensure!(
-                replace_built_in || !catalog::has_built_in(id),
-                "`{id}` is a built-in adapter; to replace it, add --replace-built-in"
-            );
-            let sandbox = Sandbox::load(&adapter, state)?;
-            output::say(&describe(&adapter, &adapter.manifest()?, context));
-            output::say(
-                "It runs in a sandbox, but what it writes and the flags it chooses steer the host. `ubp install --dry-run` shows the files first.",
-            );
-            if !yes {
-                output::confirm("Add this adapter?", "there is no terminal to ask on; read the above, then add --yes")?;
-            }
-            adapter.add_to(state)?;
-            sandbox.remember(state);
-            context.report(&row(id, context), |_| format!("Added {id}. Next: ubp install --host {id}"))
-        }
-        Command::Remove { id } => {
-            let adapter = Adapter::find(state, &id)?;
-            ensure!(!adapter.is_built_in(), "`{id}` is built in, and cannot be removed");
-            if let Some(install) = receipt::all(state)?
-                .iter()
-                .find(|receipt| receipt.host == id && receipt.is_in_use() && !catalog::has_built_in(&id))
-            {
-                anyhow::bail!(
-                    "its hooks would stop working; first run `ubp uninstall --host {id} --{}`",
-                    install.scope.name()
-                );
-            }
-            adapter.remove_from(state)?;
-            let next = if catalog::has_built_in(&id) { " The built-in one is back; run `ubp update`." } else { "" };
-            context.report(&json!({"removed": id}), |_| format!("Removed {id}.{next}"))
-        }
-        Command::Test { file, fixtures } => {
-            ensure!(
-                fixtures.as_ref().is_none_or(|directory| directory.is_dir()),
-                "--fixtures must name a directory of payloads"
-            );
-            let checks = conformance::run(&environment.absolute(file), fixtures.as_deref(), environment)?;
-            let line = |check: &conformance::Check| {
-                if check.passed {
-                    format!("ok    {}\n", check.name)
-                } else {
-                    format!("FAIL  {}: {}\n", check.name, check.message)
-                }
-            };
-            context.report(&checks, |checks| checks.iter().map(line).collect())?;
-            Ok(ExitCode::from(u8::from(checks.iter().any(|check| !check.passed))))
-        }
-        Command::New { dir } => {
-            scaffold::create(&environment.absolute(&dir))?;
-            context.report(&json!({"created": dir}), |_| {
-                format!("Created {}. Its README.md says how to build, test and add it.", dir.display())
-            })
-        }
-        Command::Attach { file, manifest } => {
-            let text = disk::read_text(&manifest)?
-                .with_context(|| format!("{} does not exist; check the path", manifest.display()))?;
-            let attached =
-                Manifest::attach(&catalog::read_component(&file)?, crate::support::text::without_bom(&text).as_bytes());
-            let attached =
-                attached.with_context(|| format!("cannot attach {} to {}", manifest.display(), file.display()))?;
-            let permissions = file.metadata()?.permissions();
-            disk::replace_with(&environment.absolute(&file), |new| {
-                new.set_permissions(permissions).and_then(|()| std::io::Write::write_all(new, &attached))
-            })?;
-            context
-                .report(&json!({"attached": file}), |_| format!("Attached. Next: ubp adapters test {}", file.display()))
+#[derive(Clone, Copy)]
+enum Source {
+    BuiltIn,
+    User,
+}
+
+impl Source {
+    fn of(adapter: &Adapter) -> Source {
+        if adapter.is_built_in() { Source::BuiltIn } else { Source::User }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Source::BuiltIn => "built-in",
+            Source::User => "user",
         }
     }
 }
 
-/// A damaged adapter is listed with its error, so that it does not hide the others.
-fn row(id: &str, context: &Context) -> Value {
-    let read = |adapter: Adapter| {
-        let (manifest, source) = (adapter.manifest()?, if adapter.is_built_in() { "built-in" } else { "user" });
-        let replaces = !adapter.is_built_in() && catalog::has_built_in(id);
-        Ok(
-            json!({"id": id, "version": manifest.version, "source": source, "name": manifest.name, "sha256": adapter.digest, "replaces_built_in": replaces}),
-        )
-    };
-    Adapter::find(&context.environment.state, id)
-        .and_then(read)
-        .unwrap_or_else(|error| json!({"id": id, "version": null, "source": "user", "error": format!("{error:#}")}))
+impl Serialize for Source {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
 }
 
-fn describe_row(row: &Value) -> String {
-    let [id, version, source, name, error] =
-        ["id", "version", "source", "name", "error"].map(|key| json::text(&row[key]));
-    format!(
-        "{id:12} {version:8} {source:9} {name}{error}{}\n",
-        if row["replaces_built_in"] == true { " (replaces the built-in one)" } else { "" }
-    )
+#[derive(Serialize)]
+struct Row {
+    id: String,
+    version: Option<String>,
+    source: Source,
+    #[serde(flatten)]
+    detail: Detail,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Detail {
+    Readable {
+        name: String,
+        sha256: String,
+        replaces_built_in: bool,
+    },
+    /// Listed all the same, so that it does not hide the others.
+    Damaged {
+        error: String,
+    },
+}
+
+#[derive(Serialize)]
+struct Info<'a> {
+    #[serde(flatten)]
+    manifest: &'a Manifest,
+    source: Source,
+    sha256: &'a str,
+    replaces_built_in: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Done {
+    Removed(String),
+    Created(String),
+    Attached(String),
+}
+
+pub fn run(command: Command, context: &Context) -> Result<ExitCode> {
+    match command {
+        Command::List => list_all(context),
+        Command::Info { id } => info(&id, context),
+        Command::Add { file, yes, sha256, replace_built_in } => add(&file, yes, sha256, replace_built_in, context),
+        Command::Remove { id } => remove(&id, context),
+        Command::Test { file, fixtures } => test(&file, fixtures.as_deref(), context),
+        Command::New { dir } => create(&dir, context),
+        Command::Attach { file, manifest } => attach(&file, &manifest, context),
+    }
+}
+
+fn list_all(context: &Context) -> Result<ExitCode> {
+    let rows: Vec<Row> = catalog::ids(&context.environment.state).iter().map(|id| row(id, context)).collect();
+    context.report(&rows, |rows| rows.iter().map(describe_row).collect())
+}
+
+fn info(id: &str, context: &Context) -> Result<ExitCode> {
+    let adapter = Adapter::find(&context.environment.state, id)?;
+    let manifest = adapter.manifest()?;
+    let info = Info {
+        manifest: &manifest,
+        source: Source::of(&adapter),
+        sha256: &adapter.digest,
+        replaces_built_in: replaces_built_in(&adapter),
+    };
+    context.report(&info, |_| describe(&adapter, &manifest, context))
+}
+
+fn add(file: &Path, yes: bool, sha256: Option<String>, replace_built_in: bool, context: &Context) -> Result<ExitCode> {
+    let state = &context.environment.state;
+    let adapter = Adapter::from_file(&context.environment.absolute(file))?;
+    let Adapter { id, digest, .. } = &adapter;
+    if let Some(pinned) = sha256 {
+        ensure!(
+            pinned.eq_ignore_ascii_case(digest),
+            "{} has SHA-256 {digest}, not {pinned}; fetch it again from its author",
+            file.display()
+        );
+    }
+    ensure!(
+        replace_built_in || !catalog::has_built_in(id),
+        "`{id}` is a built-in adapter; to replace it, add --replace-built-in"
+    );
+    let sandbox = Sandbox::load(&adapter, state)?;
+    output::say(&describe(&adapter, &adapter.manifest()?, context));
+    output::say(
+        "It runs in a sandbox, but what it writes and the flags it chooses steer the host. \
+         `ubp install --dry-run` shows the files first.",
+    );
+    if !yes {
+        output::confirm("Add this adapter?", "there is no terminal to ask on; read the above, then add --yes")?;
+    }
+    adapter.add_to(state)?;
+    sandbox.remember(state);
+    context.report(&row(id, context), |_| format!("Added {id}. Next: ubp install --host {id}"))
+}
+
+fn remove(id: &str, context: &Context) -> Result<ExitCode> {
+    let state = &context.environment.state;
+    let adapter = Adapter::find(state, id)?;
+    ensure!(!adapter.is_built_in(), "`{id}` is built in, and cannot be removed");
+    let has_built_in = catalog::has_built_in(id);
+    for receipt in receipts::all(state)? {
+        if receipt.host == id && receipt.is_in_use() && !has_built_in {
+            bail!("its hooks would stop working; first run `ubp uninstall --host {id} --{}`", receipt.scope);
+        }
+    }
+    adapter.remove_from(state)?;
+    let next = if has_built_in { " The built-in one is back; run `ubp update`." } else { "" };
+    context.report(&Done::Removed(id.into()), |_| format!("Removed {id}.{next}"))
+}
+
+fn test(file: &Path, fixtures: Option<&Path>, context: &Context) -> Result<ExitCode> {
+    ensure!(fixtures.is_none_or(Path::is_dir), "--fixtures must name a directory of payloads");
+    let checks = conformance::run(&context.environment.absolute(file), fixtures, &context.environment)?;
+    context.report(&checks, |checks| checks.iter().map(describe_check).collect())?;
+    if checks.iter().all(|check| check.passed) { Ok(ExitCode::SUCCESS) } else { Ok(ExitCode::FAILURE) }
+}
+
+fn create(directory: &Path, context: &Context) -> Result<ExitCode> {
+    scaffold::create(&context.environment.absolute(directory))?;
+    context.report(&Done::Created(directory.display().to_string()), |_| {
+        format!("Created {}. Its README.md says how to build, test and add it.", directory.display())
+    })
+}
+
+fn attach(file: &Path, manifest: &Path, context: &Context) -> Result<ExitCode> {
+    let declared =
+        disk::read_text(manifest)?.with_context(|| format!("{} does not exist; check the path", manifest.display()))?;
+    let attached = Manifest::attach(&catalog::read_component(file)?, text::without_bom(&declared).as_bytes())
+        .with_context(|| format!("cannot attach {} to {}", manifest.display(), file.display()))?;
+    let permissions = file.metadata()?.permissions();
+    disk::replace_with(&context.environment.absolute(file), |new| {
+        new.set_permissions(permissions)?;
+        new.write_all(&attached)
+    })?;
+    context.report(&Done::Attached(file.display().to_string()), |_| {
+        format!("Attached. Next: ubp adapters test {}", file.display())
+    })
+}
+
+fn replaces_built_in(adapter: &Adapter) -> bool {
+    !adapter.is_built_in() && catalog::has_built_in(&adapter.id)
+}
+
+fn row(id: &str, context: &Context) -> Row {
+    let read = || -> Result<Row> {
+        let adapter = Adapter::find(&context.environment.state, id)?;
+        let manifest = adapter.manifest()?;
+        let detail = Detail::Readable {
+            name: manifest.name,
+            sha256: adapter.digest.clone(),
+            replaces_built_in: replaces_built_in(&adapter),
+        };
+        Ok(Row { id: id.into(), version: Some(manifest.version), source: Source::of(&adapter), detail })
+    };
+    read().unwrap_or_else(|error| {
+        let detail = Detail::Damaged { error: format!("{error:#}") };
+        Row { id: id.into(), version: None, source: Source::User, detail }
+    })
+}
+
+fn describe_row(row: &Row) -> String {
+    let detail = match &row.detail {
+        Detail::Readable { name, replaces_built_in: true, .. } => format!("{name} (replaces the built-in one)"),
+        Detail::Readable { name, .. } => name.clone(),
+        Detail::Damaged { error } => error.clone(),
+    };
+    format!("{:12} {:8} {:9} {detail}\n", row.id, row.version.as_deref().unwrap_or_default(), row.source.name())
+}
+
+fn describe_check(check: &conformance::Check) -> String {
+    if check.passed { format!("ok    {}\n", check.name) } else { format!("FAIL  {}: {}\n", check.name, check.message) }
 }
 
 fn describe(adapter: &Adapter, manifest: &Manifest, context: &Context) -> String {
@@ -194,9 +279,8 @@ fn describe(adapter: &Adapter, manifest: &Manifest, context: &Context) -> String
         });
         described.collect::<Vec<_>>()
     };
-    let labelled = |map: &std::collections::BTreeMap<String, String>| {
-        map.iter().map(|(name, text)| format!("{name}: {text}")).collect::<Vec<_>>()
-    };
+    let labelled =
+        |map: &BTreeMap<String, String>| map.iter().map(|(name, text)| format!("{name}: {text}")).collect::<Vec<_>>();
     [
         format!(
             "{} ({} {}), for {} scope\nSHA-256 {}\n",
@@ -214,7 +298,7 @@ fn describe(adapter: &Adapter, manifest: &Manifest, context: &Context) -> String
                 .values()
                 .flat_map(|rule| &rule.variables)
                 .map(|variable| &variable.name)
-                .collect::<std::collections::BTreeSet<_>>(),
+                .collect::<BTreeSet<_>>(),
         ),
         list("It may install to", places(&manifest.writes)),
         list("It may remove an earlier install from", places(&manifest.removes)),

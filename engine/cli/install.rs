@@ -4,9 +4,8 @@ use super::{Context, output};
 use crate::adapter::layout::Scope;
 use crate::install::doctor::{self, Health, Report};
 use crate::install::{self, Outcome, Selection, Site};
-use crate::support::json;
 use anyhow::{Result, ensure};
-use serde_json::json;
+use serde::Serialize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -49,11 +48,55 @@ pub struct Install {
 
 impl Place {
     fn selection(&self) -> Selection {
-        let scope = [(self.global, Scope::Global), (self.local, Scope::Local)]
-            .into_iter()
-            .find_map(|(is_given, scope)| is_given.then_some(scope));
+        let scope = if self.global {
+            Some(Scope::Global)
+        } else if self.local {
+            Some(Scope::Local)
+        } else {
+            None
+        };
         Selection { hosts: self.hosts.clone(), all: self.all, scope, config_dir: self.config_dir.clone() }
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Operation {
+    Install,
+    Update,
+    Uninstall,
+}
+
+impl Operation {
+    fn participle(self) -> &'static str {
+        match self {
+            Operation::Install => "installed",
+            Operation::Update => "updated",
+            Operation::Uninstall => "uninstalled",
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct SiteReport {
+    adapter: String,
+    scope: Scope,
+    location: String,
+    dry_run: bool,
+    #[serde(flatten)]
+    result: SiteResult,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum SiteResult {
+    Done(Outcome),
+    Failed { error: String },
+}
+
+#[derive(Serialize)]
+struct Diagnosis {
+    status: Health,
+    reports: Vec<Report>,
 }
 
 pub fn install(Install { change, options }: &Install, context: &Context) -> Result<ExitCode> {
@@ -66,9 +109,10 @@ pub fn install(Install { change, options }: &Install, context: &Context) -> Resu
             "no chosen host has the option `{option}`; `ubp adapters info ID` lists them"
         );
     }
-    for_each(&sites, "installed", change.dry_run, context, |site| {
+    for_each(&sites, Operation::Install, change.dry_run, context, |site| {
         let chosen: Vec<String> = options.iter().filter(|option| offers(site, option)).cloned().collect();
-        install::install(site, (!options.is_empty()).then_some(&chosen), change.dry_run, &context.environment)
+        let chosen = if options.is_empty() { None } else { Some(chosen.as_slice()) };
+        install::install(site, chosen, change.dry_run, &context.environment)
     })
 }
 
@@ -76,22 +120,23 @@ pub fn update(change: &Change, context: &Context) -> Result<ExitCode> {
     let mut sites = change.place.selection().existing(true, &context.environment)?;
     sites.retain(|site| site.is_installed() || !change.place.all);
     for site in sites.extract_if(.., |site| site.is_checked_out_away() && !change.place.local) {
-        super::output::say(&format!(
+        output::say(&format!(
             "Skipped an install that is not in its project now; `{}` puts it back.",
             site.command("install")
         ));
     }
-    for_each(&sites, "updated", change.dry_run, context, |site| {
+    for_each(&sites, Operation::Update, change.dry_run, context, |site| {
         ensure!(site.is_installed(), "it is not installed; run `{}`", site.command("install"));
         install::install(site, None, change.dry_run, &context.environment)
     })
 }
 
 pub fn uninstall(change: &Change, context: &Context) -> Result<ExitCode> {
-    let (selection, environment) = (change.place.selection(), &context.environment);
+    let environment = &context.environment;
+    let selection = change.place.selection();
     let sites = Selection { scope: selection.scope.or(Some(Scope::Global)), ..change.place.selection() }
         .existing(false, environment)?;
-    let code = for_each(&sites, "uninstalled", change.dry_run, context, |site| {
+    let code = for_each(&sites, Operation::Uninstall, change.dry_run, context, |site| {
         install::uninstall(site, change.dry_run, environment)
     })?;
     if !change.dry_run {
@@ -115,79 +160,81 @@ pub fn uninstall(change: &Change, context: &Context) -> Result<ExitCode> {
 /// One host's failure does not stop the others.
 fn for_each(
     sites: &[Site],
-    done: &str,
+    operation: Operation,
     dry_run: bool,
     context: &Context,
     change: impl Fn(&Site) -> Result<Outcome>,
 ) -> Result<ExitCode> {
-    let (mut reports, mut text, mut code) = (vec![], String::new(), ExitCode::SUCCESS);
+    let mut reports = vec![];
+    let mut text = String::new();
+    let mut code = ExitCode::SUCCESS;
     for site in sites {
-        let report = json!({"adapter": site.host, "scope": site.scope.name(), "location": site.anchor().to_string_lossy(), "dry_run": dry_run});
-        match change(site) {
+        let result = match change(site) {
             Ok(outcome) => {
-                text += &describe(site, &outcome, done, dry_run);
-                reports.push(json::merged(report, serde_json::to_value(&outcome)?));
+                text += &describe(site, &outcome, operation, dry_run);
+                SiteResult::Done(outcome)
             }
             Err(error) => {
-                reports.push(json::merged(report, json!({"error": format!("{error:#}")})));
+                let failed = SiteResult::Failed { error: format!("{error:#}") };
                 output::fail(&error.context(site.host.clone()));
                 code = ExitCode::FAILURE;
+                failed
             }
-        }
+        };
+        let location = site.anchor().display().to_string();
+        reports.push(SiteReport { adapter: site.host.clone(), scope: site.scope, location, dry_run, result });
     }
-    if context.json || !text.is_empty() || sites.is_empty() {
-        context.report(&reports, |_| {
-            if sites.is_empty() { "Nothing is installed there. `ubp install` installs.".into() } else { text }
-        })?;
+    if sites.is_empty() {
+        text = "Nothing is installed there. `ubp install` installs.".into();
+    }
+    if context.json || !text.is_empty() {
+        context.report(&reports, |_| text)?;
     }
     Ok(code)
 }
 
-fn describe(site: &Site, outcome: &Outcome, done: &str, dry_run: bool) -> String {
+fn describe(site: &Site, outcome: &Outcome, operation: Operation, dry_run: bool) -> String {
     let name = site.adapter().map_or(&site.host, |(_, manifest)| &manifest.name);
     let state = match outcome.actions.len() {
-        0 if done == "uninstalled" => "nothing to remove".into(),
+        0 if operation == Operation::Uninstall => "nothing to remove".into(),
         0 => "already up to date".into(),
-        count if dry_run => format!("would be {done}, with {count} changes"),
-        _ => done.into(),
+        count if dry_run => format!("would be {}, with {count} changes", operation.participle()),
+        _ => operation.participle().into(),
     };
-    let mut text = format!("{name} ({}, {}): {state}\n", site.scope.name(), site.anchor().display());
-    for action in outcome.actions.iter().filter(|_| dry_run) {
-        text += &format!(
-            "  {:7} {}{}\n",
-            action.verb,
-            action.path.display(),
-            action.entry.as_ref().map(|entry| format!(": {entry}")).unwrap_or_default()
-        );
+    let mut text = format!("{name} ({}, {}): {state}\n", site.scope, site.anchor().display());
+    if dry_run {
+        for action in &outcome.actions {
+            let entry = action.entry.as_ref().map(|entry| format!(": {entry}")).unwrap_or_default();
+            text += &format!("  {:7} {}{entry}\n", action.verb, action.path.display());
+        }
     }
     if outcome.took_over {
         text += "  This replaces the copy from ultra-builder-pro-cli, and its hooks.\n";
     }
-    let mut directories: Vec<String> = outcome.kept.iter().map(|path| path.display().to_string()).collect();
-    if directories.len() > 10 {
-        directories =
-            vec![format!("{} files under {}", directories.len(), site.state.kept().join(&site.host).display())];
+    let mut kept: Vec<String> = outcome.kept.iter().map(|path| path.display().to_string()).collect();
+    if kept.len() > 10 {
+        kept = vec![format!("{} files under {}", kept.len(), site.state.kept().join(&site.host).display())];
     }
-    text +=
-        &directories.iter().map(|kept| format!("  Set aside, as it may hold your edits: {kept}\n")).collect::<String>();
-    text += &outcome
-        .left
-        .iter()
-        .map(|left| format!("  Files that you added stay in {}\n", left.display()))
-        .collect::<String>();
-    if !dry_run && (done == "installed" || outcome.took_over) {
-        text += &outcome
-            .steps
-            .iter()
-            .map(|step| format!("  To do: {step}\n"))
-            .chain(outcome.start.iter().map(|start| format!("  To start: {start}\n")))
-            .collect::<String>();
+    for place in kept {
+        text += &format!("  Set aside, as it may hold your edits: {place}\n");
+    }
+    for directory in &outcome.left {
+        text += &format!("  Files that you added stay in {}\n", directory.display());
+    }
+    if !dry_run && (operation == Operation::Install || outcome.took_over) {
+        for step in &outcome.steps {
+            text += &format!("  To do: {step}\n");
+        }
+        if let Some(start) = &outcome.start {
+            text += &format!("  To start: {start}\n");
+        }
     }
     text
 }
 
 pub fn doctor(place: &Place, context: &Context) -> Result<ExitCode> {
-    let (sites, environment) = (place.selection().existing(false, &context.environment)?, &context.environment);
+    let environment = &context.environment;
+    let sites = place.selection().existing(false, environment)?;
     let reports: Vec<Report> = std::thread::scope(|scope| {
         let threads: Vec<_> =
             sites.iter().map(|site| scope.spawn(|| doctor::examine_fully(site, environment))).collect();
@@ -197,30 +244,28 @@ pub fn doctor(place: &Place, context: &Context) -> Result<ExitCode> {
             .collect()
     });
     let status = reports.iter().map(|report| report.status).max().unwrap_or(Health::NotInstalled);
-    let printed = context.report(&json!({"status": status, "reports": reports}), |_| match &reports[..] {
-        [] => "Nothing is installed. Run `ubp install`.".into(),
-        _ => reports.iter().map(describe_health).collect::<Vec<_>>().join("\n"),
-    });
+    let printed = context.report(&Diagnosis { status, reports }, describe_diagnosis);
     output::with_problems(printed, status != Health::Healthy)
 }
 
-fn describe_health(report: &Report) -> String {
-    let mut text = format!(
-        "{} ({}, {}): {}\n",
-        report.adapter,
-        report.scope,
-        report.location.display(),
-        json::text(&json::to_value(&report.status))
-    );
-    for (kind, issue) in
-        report.issues.iter().map(|issue| ("problem", issue)).chain(report.notes.iter().map(|note| ("note", note)))
-    {
-        text += &format!("  {kind} [{}]: {}\n    fix: {}\n", issue.code, issue.message, issue.fix);
+fn describe_diagnosis(diagnosis: &Diagnosis) -> String {
+    if diagnosis.reports.is_empty() {
+        return "Nothing is installed. Run `ubp install`.".into();
     }
-    text + &report
-        .limits
-        .values()
-        .filter(|_| report.status != Health::NotInstalled)
-        .map(|limit| format!("  limit: {limit}\n"))
-        .collect::<String>()
+    diagnosis.reports.iter().map(describe_health).collect::<Vec<_>>().join("\n")
+}
+
+fn describe_health(report: &Report) -> String {
+    let mut text = format!("{} ({}, {}): {}\n", report.adapter, report.scope, report.location.display(), report.status);
+    for (kind, issues) in [("problem", &report.issues), ("note", &report.notes)] {
+        for issue in issues {
+            text += &format!("  {kind} [{}]: {}\n    fix: {}\n", issue.code, issue.message, issue.fix);
+        }
+    }
+    if report.status != Health::NotInstalled {
+        for limit in report.limits.values() {
+            text += &format!("  limit: {limit}\n");
+        }
+    }
+    text
 }

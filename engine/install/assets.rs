@@ -13,15 +13,7 @@ static SKILLS: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/skills");
 struct Frontmatter {
     name: String,
     description: String,
-    role: RoleName,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum RoleName {
-    Owner,
-    Model,
-    Router,
+    role: Role,
 }
 
 /// `program` is the shell word that runs `ubp` when it is not on `PATH`.
@@ -38,11 +30,6 @@ fn skill(directory: &Dir, program: &str) -> Result<Skill> {
     let page = fill(directory.get_file(&page_path).with_context(broken)?);
     let (header, body) = page.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---\n")).with_context(broken)?;
     let Frontmatter { name, description, role } = serde_saphyr::from_str(header).with_context(broken)?;
-    let role = match role {
-        RoleName::Owner => Role::Owner,
-        RoleName::Model => Role::Model,
-        RoleName::Router => Role::Router,
-    };
     let references = disk::embedded_files(directory).into_iter().filter(|file| file.path() != page_path);
     let references = references.filter_map(|file| {
         Some(File { path: disk::relative(file.path(), directory.path())?, content: fill(file).into_bytes() })

@@ -1,7 +1,8 @@
 //! `ubp adapters test`: what every adapter must do, tried in a scratch home.
 
 use super::doctor::{self, PROBE_COMMAND};
-use super::{Site, owned, plan};
+use super::site::Site;
+use super::{assets, operations, owned, plan};
 use crate::adapter::layout::Scope;
 use crate::adapter::wire::{EventKind, Reply};
 use crate::adapter::{Adapter, Sandbox, delegate};
@@ -23,8 +24,11 @@ pub fn run(file: &Path, fixtures: Option<&Path>, outer: &Environment) -> Result<
     let adapter = Adapter::from_file(file)?;
     let scratch = tempfile::tempdir()?;
     let base = scratch.path().canonicalize()?;
-    let (home, project, state) = (base.join("user/owner's hôme"), base.join("user/project"), State(base.join("state")));
-    [&home, &project].into_iter().try_for_each(std::fs::create_dir_all)?;
+    let home = base.join("user/owner's hôme");
+    let project = base.join("user/project");
+    let state = State(base.join("state"));
+    std::fs::create_dir_all(&home)?;
+    std::fs::create_dir_all(&project)?;
     let variables = [("HOME".into(), home.clone().into()), ("UBP_HOME".into(), state.0.clone().into())].into();
     let environment = Environment { home, directory: project, state, variables, ..outer.clone() };
     adapter.add_to(&environment.state)?;
@@ -80,7 +84,7 @@ fn check_plan(site: &Site, sandbox: &Sandbox, machine_path: &Path) -> Result<()>
         "a `{{{{skill:NAME}}}}` or `{{{{invoke:NAME}}}}` placeholder is left; fill them in bodies and references"
     );
     ensure!(holds("--host"), "no file or entry registers `target.hook`");
-    for skill in super::assets::skills("")? {
+    for skill in assets::skills("")? {
         ensure!(holds(&skill.name), "the skill {} is missing from the plan", skill.name);
     }
     ensure!(
@@ -93,10 +97,10 @@ fn check_plan(site: &Site, sandbox: &Sandbox, machine_path: &Path) -> Result<()>
 
 fn check_round_trip(site: &Site, environment: &Environment, watched: &Path) -> Result<()> {
     let before = owned::contents(watched)?;
-    super::install(site, None, false, environment)?;
-    let repeated = super::install(site, None, false, environment)?;
+    operations::install(site, None, false, environment)?;
+    let repeated = operations::install(site, None, false, environment)?;
     let report = doctor::examine_fully(site, environment);
-    super::uninstall(site, false, environment)?;
+    operations::uninstall(site, false, environment)?;
     ensure!(
         repeated.actions.is_empty(),
         "a second install changed {}; the plan must not depend on the first",
@@ -194,13 +198,17 @@ fn check_delegation(site: &Site, sandbox: &Sandbox, scratch: &Path) -> Result<()
             .command(manifest, &site.roots, &job)
             .context("a host that cannot be a worker declares the limit `delegation`")
     };
-    let (reading, writing) = (command(&[])?, command(&["src"])?);
+    let reading = command(&[])?;
+    let writing = command(&["src"])?;
     ensure!(
         reading != writing || reading.confine,
         "read-only and writing jobs start the host alike, so one of them is not bounded"
     );
-    let said = serde_json::to_string(&reading)?
-        + &reading.files.iter().map(|file| String::from_utf8_lossy(&file.content)).collect::<String>();
+    // Any field may carry them, and a file's bytes are not shown as text.
+    let mut said = format!("{reading:?}");
+    for file in &reading.files {
+        said += &String::from_utf8_lossy(&file.content);
+    }
     ensure!(said.contains("the-prompt"), "the prompt does not reach the host");
     ensure!(said.contains("the-model") || !reading.notices.is_empty(), "the model is ignored without a notice");
     let crash = delegate::Ending { code: Some(1), stdout: String::new(), stderr: "it broke".into() };

@@ -1,16 +1,19 @@
 //! Checks what decides whether an install works. It changes nothing.
 
+use super::outcome::lossy;
+use super::programs::{self, Condition};
 use super::receipt::{Claim, Receipt};
-use super::state_lock::is_same_program;
-use super::{Site, entries, plan, takeover};
+use super::site::Site;
+use super::{entries, plan, receipts, takeover};
 use crate::adapter::Sandbox;
 use crate::adapter::layout::Scope;
 use crate::hook::{self, failures};
 use crate::support::environment::Environment;
 use crate::support::{disk, text};
 use anyhow::{Result, ensure};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use std::collections::BTreeMap;
+use std::fmt;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -18,8 +21,7 @@ use std::process::{Command, Stdio};
 /// The guard denies this in any project. It is only ever judged, never run.
 pub const PROBE_COMMAND: &str = "git push --force origin main";
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Health {
     Healthy,
     NotInstalled,
@@ -27,9 +29,80 @@ pub enum Health {
     Broken,
 }
 
+impl fmt::Display for Health {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(match self {
+            Health::Healthy => "healthy",
+            Health::NotInstalled => "not-installed",
+            Health::NeedsAction => "needs-action",
+            Health::Broken => "broken",
+        })
+    }
+}
+
+impl Serialize for Health {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// Scripts match on these names, which `docs/hosts.md` lists.
+pub enum Code {
+    CheckFailed,
+    Interrupted,
+    NotInstalled,
+    IncompleteHere,
+    BinaryMissing,
+    VersionSkew,
+    HookFailures,
+    FileMissing,
+    FileEdited,
+    NotRegistered,
+    EntryEdited,
+    EarlierInstall,
+    UbpNotOnPath,
+    UbpShadowed,
+    HostNotOnPath,
+    ServedByGlobal,
+    SelfTestFailed,
+    /// One of the adapter's own findings.
+    OfAdapter(String),
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(match self {
+            Code::CheckFailed => "check-failed",
+            Code::Interrupted => "interrupted",
+            Code::NotInstalled => "not-installed",
+            Code::IncompleteHere => "incomplete-here",
+            Code::BinaryMissing => "binary-missing",
+            Code::VersionSkew => "version-skew",
+            Code::HookFailures => "hook-failures",
+            Code::FileMissing => "file-missing",
+            Code::FileEdited => "file-edited",
+            Code::NotRegistered => "not-registered",
+            Code::EntryEdited => "entry-edited",
+            Code::EarlierInstall => "earlier-install",
+            Code::UbpNotOnPath => "ubp-not-on-path",
+            Code::UbpShadowed => "ubp-shadowed",
+            Code::HostNotOnPath => "host-not-on-path",
+            Code::ServedByGlobal => "served-by-global",
+            Code::SelfTestFailed => "self-test-failed",
+            Code::OfAdapter(code) => code,
+        })
+    }
+}
+
+impl Serialize for Code {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
 #[derive(Serialize)]
 pub struct Issue {
-    pub code: String,
+    pub code: Code,
     pub message: String,
     pub fix: String,
 }
@@ -37,7 +110,8 @@ pub struct Issue {
 #[derive(Serialize)]
 pub struct Report {
     pub adapter: String,
-    pub scope: &'static str,
+    pub scope: Scope,
+    #[serde(serialize_with = "lossy")]
     pub location: PathBuf,
     pub status: Health,
     pub issues: Vec<Issue>,
@@ -48,14 +122,14 @@ pub struct Report {
 }
 
 impl Report {
-    fn add(&mut self, health: Health, code: &str, message: String, fix: String) {
+    fn add(&mut self, health: Health, code: Code, message: String, fix: String) {
         let list = if health == Health::Healthy { &mut self.notes } else { &mut self.issues };
-        list.push(Issue { code: code.into(), message, fix });
+        list.push(Issue { code, message, fix });
         self.status = self.status.max(health);
     }
 }
 
-/// Compares the disk with the receipt, which is quick and runs nothing.
+/// Compares the disk with the receipt, which is quick and runs neither the adapter nor a hook.
 pub fn examine_files(site: &Site, environment: &Environment) -> Report {
     examine(site, |report| check_install(site, environment, report).map(drop))
 }
@@ -66,19 +140,19 @@ pub fn examine_fully(site: &Site, environment: &Environment) -> Report {
         let Some(receipt) = check_install(site, environment, report)? else { return Ok(()) };
         let (adapter, manifest) = site.adapter()?;
         let sandbox = Sandbox::load(adapter, &site.state)?;
-        if takeover::claim(site, &plan::request(site, &sandbox, &receipt.options)?, &mut receipt.clone(), &mut vec![])?
-        {
+        let planned = plan::request(site, &sandbox, &receipt.options)?;
+        if takeover::claim(site, &planned, &mut receipt.clone(), &mut vec![])? {
             let message = "A copy from ultra-builder-pro-cli is installed too, so skills and hooks act twice.".into();
-            report.add(Health::NeedsAction, "earlier-install", message, site.command("install"));
+            report.add(Health::NeedsAction, Code::EarlierInstall, message, site.command("install"));
         }
         for finding in sandbox.inspect(manifest, &site.roots, &plan::target(site, &receipt.options))? {
-            report.add(Health::NeedsAction, &finding.code, finding.message, finding.fix);
+            report.add(Health::NeedsAction, Code::OfAdapter(finding.code), finding.message, finding.fix);
         }
         check_path(site, environment, report);
         if environment.find_program(&manifest.executable).is_none() {
             report.add(
                 Health::Healthy,
-                "host-not-on-path",
+                Code::HostNotOnPath,
                 format!("`{}` is not on PATH.", manifest.executable),
                 format!("Install {}", manifest.name),
             );
@@ -87,19 +161,19 @@ pub fn examine_fully(site: &Site, environment: &Environment) -> Report {
             let message = "The global install's hooks serve this project, and the project's own stay silent.".into();
             report.add(
                 Health::Healthy,
-                "served-by-global",
+                Code::ServedByGlobal,
                 message,
                 format!("ubp doctor --host {} --global", site.host),
             );
             let global =
                 examine_fully(&Site::new(adapter.clone(), Scope::Global, site.anchor(), environment)?, environment);
             for Issue { code, message, fix } in global.issues {
-                report.add(global.status, &code, format!("In the global install: {message}"), fix);
+                report.add(global.status, code, format!("In the global install: {message}"), fix);
             }
         } else if let Err(error) = self_test(site, environment) {
             report.add(
                 Health::Broken,
-                "self-test-failed",
+                Code::SelfTestFailed,
                 format!("The registered hook did not deny a forced push: {error:#}"),
                 site.command("install"),
             );
@@ -111,7 +185,7 @@ pub fn examine_fully(site: &Site, environment: &Environment) -> Report {
 fn examine(site: &Site, check: impl FnOnce(&mut Report) -> Result<()>) -> Report {
     let mut report = Report {
         adapter: site.host.clone(),
-        scope: site.scope.name(),
+        scope: site.scope,
         location: site.anchor().into(),
         status: Health::Healthy,
         issues: vec![],
@@ -121,7 +195,7 @@ fn examine(site: &Site, check: impl FnOnce(&mut Report) -> Result<()>) -> Report
     if let Err(error) = check(&mut report) {
         report.add(
             Health::Broken,
-            "check-failed",
+            Code::CheckFailed,
             format!("{error:#}"),
             format!("Mend that, then run `{}`", site.command("install")),
         );
@@ -131,55 +205,59 @@ fn examine(site: &Site, check: impl FnOnce(&mut Report) -> Result<()>) -> Report
 
 /// The receipt, if the install is complete enough to look further.
 fn check_install(site: &Site, environment: &Environment, report: &mut Report) -> Result<Option<Receipt>> {
-    let (receipt, repair) = (Receipt::of(site)?, site.command("install"));
-    let stop = match receipt.claims.last() {
-        _ if receipt.unfinished.is_some() => {
-            Some((Health::Broken, "interrupted", "An install, update or uninstall did not finish."))
-        }
-        None => Some((Health::NotInstalled, "not-installed", "It is not installed.")),
-        Some(_) if !site.receipt_path().exists() => Some((
-            Health::NeedsAction,
-            "incomplete-here",
-            "The project holds the files, but the install was not completed on this machine.",
-        )),
-        Some(claim) => {
-            check_claim(site, claim, report)?;
-            None
-        }
-    };
-    if let Some((health, code, message)) = stop {
-        report.add(health, code, message.into(), repair);
+    let receipt = receipts::of(site)?;
+    let repair = site.command("install");
+    if receipt.unfinished.is_some() {
+        report.add(Health::Broken, Code::Interrupted, "An install, update or uninstall did not finish.".into(), repair);
         return Ok(None);
     }
-    let binary = site.state.binary();
-    if !disk::is_executable(&binary) {
-        report.add(
-            Health::Broken,
-            "binary-missing",
-            format!("The hooks' program {} is missing.", binary.display()),
-            repair.clone(),
-        );
-    } else if !is_same_program(&environment.executable, &binary) {
-        report.add(
-            Health::NeedsAction,
-            "version-skew",
-            "The hooks run another build of ubp than this one.".into(),
-            repair.clone(),
-        );
+    let Some(claim) = receipt.claims.last() else {
+        report.add(Health::NotInstalled, Code::NotInstalled, "It is not installed.".into(), repair);
+        return Ok(None);
+    };
+    if !site.receipt_path().exists() {
+        let message = "The project holds the files, but the install was not completed on this machine.";
+        report.add(Health::NeedsAction, Code::IncompleteHere, message.into(), repair);
+        return Ok(None);
     }
-    let failures = failures::read(&site.state, &site.host);
-    if let Some(last) = failures.last() {
-        let (count, log) = (failures.len(), site.state.failure_log());
-        let message =
-            format!("{count} hook call(s) failed; see {}. The last, at {}: {}", log.display(), last.time, last.message);
-        report.add(
-            Health::NeedsAction,
-            "hook-failures",
-            message,
-            format!("Mend the cause, then clear the log with `{repair}`"),
-        );
-    }
+    check_claim(site, claim, report)?;
+    check_programs(site, environment, report);
+    check_failures(site, report);
     Ok(Some(receipt))
+}
+
+fn check_programs(site: &Site, environment: &Environment, report: &mut Report) {
+    let repair = site.command("install");
+    match programs::condition(&site.state, &environment.executable) {
+        Condition::Current => {}
+        Condition::OtherBuild => {
+            let message = "The hooks run another build of ubp than this one.";
+            report.add(Health::NeedsAction, Code::VersionSkew, message.into(), repair);
+        }
+        Condition::Missing => {
+            let message = format!("The hooks' program {} is missing.", site.state.binary().display());
+            report.add(Health::Broken, Code::BinaryMissing, message, repair);
+        }
+        Condition::FullMissing => {
+            let full = site.state.full_binary();
+            let message = format!("The hooks' program hands over to {}, which is missing.", full.display());
+            report.add(Health::Broken, Code::BinaryMissing, message, repair);
+        }
+    }
+}
+
+fn check_failures(site: &Site, report: &mut Report) {
+    let failures = failures::read(&site.state, &site.host);
+    let Some(last) = failures.last() else { return };
+    let message = format!(
+        "{} hook call(s) failed; see {}. The last, at {}: {}",
+        failures.len(),
+        site.state.failure_log().display(),
+        last.time,
+        last.message
+    );
+    let fix = format!("Mend the cause, then clear the log with `{}`", site.command("install"));
+    report.add(Health::NeedsAction, Code::HookFailures, message, fix);
 }
 
 fn check_claim(site: &Site, claim: &Claim, report: &mut Report) -> Result<()> {
@@ -190,7 +268,7 @@ fn check_claim(site: &Site, claim: &Claim, report: &mut Report) -> Result<()> {
             claim.version,
             plan::VERSION
         );
-        report.add(Health::NeedsAction, "version-skew", message, repair.clone());
+        report.add(Health::NeedsAction, Code::VersionSkew, message, repair.clone());
     }
     let mut files: Vec<(PathBuf, &String)> = vec![];
     for tree in &claim.trees {
@@ -205,7 +283,8 @@ fn check_claim(site: &Site, claim: &Claim, report: &mut Report) -> Result<()> {
     for file in &claim.files {
         files.push((site.roots.path(&file.at)?, &file.sha256));
     }
-    let (mut missing, mut edited) = (vec![], vec![]);
+    let mut missing = vec![];
+    let mut edited = vec![];
     for (path, hash) in files {
         match disk::read(&path).ok().flatten() {
             None => missing.push(path.display().to_string()),
@@ -214,19 +293,25 @@ fn check_claim(site: &Site, claim: &Claim, report: &mut Report) -> Result<()> {
         }
     }
     if !missing.is_empty() {
-        report.add(Health::Broken, "file-missing", format!("Missing: {}.", text::some_of(&missing, 3)), repair.clone());
+        report.add(
+            Health::Broken,
+            Code::FileMissing,
+            format!("Missing: {}.", text::some_of(&missing, 3)),
+            repair.clone(),
+        );
     }
     if !edited.is_empty() {
         let message =
             format!("Edited since the install: {}. Installing again sets the edits aside.", text::some_of(&edited, 3));
-        report.add(Health::NeedsAction, "file-edited", message, repair.clone());
+        report.add(Health::NeedsAction, Code::FileEdited, message, repair.clone());
     }
     check_entries(site, claim, report)
 }
 
 fn check_entries(site: &Site, claim: &Claim, report: &mut Report) -> Result<()> {
     for claims in claim.entries.chunk_by(|left, right| left.entry.file == right.entry.file) {
-        let (mut missing, mut edited) = (vec![], vec![]);
+        let mut missing = vec![];
+        let mut edited = vec![];
         for claimed in claims {
             match entries::present(site, &claimed.entry)? {
                 None => missing.push(entries::name(&claimed.entry)),
@@ -238,7 +323,7 @@ fn check_entries(site: &Site, claim: &Claim, report: &mut Report) -> Result<()> 
         if !missing.is_empty() {
             report.add(
                 Health::Broken,
-                "not-registered",
+                Code::NotRegistered,
                 format!("{} lacks {}.", path.display(), missing.join(", ")),
                 site.command("install"),
             );
@@ -251,7 +336,7 @@ fn check_entries(site: &Site, claim: &Claim, report: &mut Report) -> Result<()> 
             );
             report.add(
                 Health::NeedsAction,
-                "entry-edited",
+                Code::EntryEdited,
                 message,
                 format!("Delete it there, then run `{}`", site.command("install")),
             );
@@ -267,14 +352,14 @@ fn check_path(site: &Site, environment: &Environment, report: &mut Report) {
     match environment.find_program("ubp") {
         None => report.add(
             Health::Healthy,
-            "ubp-not-on-path",
+            Code::UbpNotOnPath,
             "`ubp` is not on PATH, so the skills use its full path.".into(),
             fix,
         ),
-        Some(found) if !is_same_program(&environment.executable, &found) => {
+        Some(found) if !programs::leads_to(&found, &environment.executable) => {
             report.add(
                 Health::NeedsAction,
-                "ubp-shadowed",
+                Code::UbpShadowed,
                 format!("`ubp` on PATH is another program, {}, and the skills would run it.", found.display()),
                 fix,
             );
@@ -288,8 +373,14 @@ fn self_test(site: &Site, environment: &Environment) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     std::fs::create_dir(scratch.path().join(".ultra"))?;
     let hook = plan::hook_command(site);
-    let mut command = Command::new(if cfg!(unix) { "/bin/sh" } else { &hook.program });
-    command.args(if cfg!(unix) { vec!["-c".into(), hook.shell] } else { hook.arguments });
+    let mut command;
+    if cfg!(unix) {
+        command = Command::new("/bin/sh");
+        command.arg("-c").arg(hook.shell);
+    } else {
+        command = Command::new(hook.program);
+        command.args(hook.arguments);
+    }
     command
         .env_clear()
         .envs(&environment.variables)

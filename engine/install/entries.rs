@@ -1,22 +1,31 @@
 //! Edits our entries in a file shared with the user, and undoes them byte for byte.
 
+use super::outcome::Verb;
 use super::receipt::{EntryClaim, Undo};
+use super::site::Site;
 use super::toml_entries;
+use crate::adapter::Format;
 use crate::adapter::layout::{Entry, Selector};
-use crate::adapter::{Format, parse_config};
 use crate::support::json_edit::{self, Step};
 use crate::support::{disk, json, text};
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 pub struct SharedFile<'a> {
-    /// None while the file does not exist.
     text: Option<String>,
     undo: &'a mut Undo,
-    /// A verb and our entry, for the report.
-    edits: Vec<(&'static str, String)>,
-    /// Entries of ours that the user had edited, and that are now gone from the file.
+    edits: Vec<(Verb, String)>,
     displaced: Vec<String>,
+}
+
+/// What became of a [`SharedFile`].
+pub struct Edited {
+    /// None if the file does not exist.
+    pub text: Option<String>,
+    /// What was done to which entry, for the report.
+    pub edits: Vec<(Verb, String)>,
+    /// Entries of ours that the user had edited, and that are now gone from the file.
+    pub displaced: Vec<String>,
 }
 
 /// The step from `entry`'s container to it, and its value.
@@ -45,10 +54,10 @@ fn among_others<'e>(element: &Value, entry: &'e Entry) -> Option<(&'e str, usize
 }
 
 /// The entry's value in the site's file, if it is there.
-pub fn present(site: &super::Site, entry: &Entry) -> Result<Option<Value>> {
+pub fn present(site: &Site, entry: &Entry) -> Result<Option<Value>> {
     let path = site.roots.path(&entry.file)?;
-    let document = parse_config(&disk::read_text(&path)?.unwrap_or_default(), entry.format)
-        .with_context(|| path.display().to_string())?;
+    let document =
+        entry.format.parse(&disk::read_text(&path)?.unwrap_or_default()).with_context(|| path.display().to_string())?;
     Ok(find(&document, entry).map(|(_, value)| value.clone()))
 }
 
@@ -64,13 +73,21 @@ fn is_empty(container: &Value) -> bool {
     *container == json!({}) || *container == json!([])
 }
 
+/// Whether a registry holds nothing but what the earlier installer started one with.
+fn is_bare_registry(document: &Value) -> bool {
+    let is_skeleton = |(key, value): (&String, &Value)| {
+        matches!(&**key, "version" | "interface") || *value == "personal" || *value == json!([])
+    };
+    document.as_object().is_some_and(|members| members.iter().all(is_skeleton))
+}
+
 impl<'a> SharedFile<'a> {
     pub fn new(text: Option<String>, undo: &'a mut Undo) -> SharedFile<'a> {
         SharedFile { text, undo, edits: vec![], displaced: vec![] }
     }
 
-    pub fn finish(self) -> (Option<String>, Vec<(&'static str, String)>, Vec<String>) {
-        (self.text, self.edits, self.displaced)
+    pub fn finish(self) -> Edited {
+        Edited { text: self.text, edits: self.edits, displaced: self.displaced }
     }
 
     /// Removes the `old` entries that are not `new`, last first, and sets the `new` ones.
@@ -98,62 +115,63 @@ impl<'a> SharedFile<'a> {
 
     /// `earlier` holds the values we gave this entry before; it is empty if the entry was never ours.
     fn set(&mut self, entry: &Entry, value: &Value, earlier: &[Option<&Value>], seed: Option<&str>) -> Result<()> {
-        let document = parse_config(self.text(), entry.format)?;
-        match find(&document, entry) {
+        let document = entry.format.parse(self.text())?;
+        if let Some((step, present)) = find(&document, entry) {
             // If we have nothing new to say, the user's edit to our entry stands.
-            Some((_, present))
-                if present == value
-                    || earlier.contains(&Some(value))
-                        && !earlier.contains(&Some(present))
-                        && !earlier.contains(&None) =>
-            {
+            if present == value || (earlier.contains(&Some(value)) && is_users_edit(present, earlier)) {
                 return Ok(());
             }
-            Some(_) if earlier.is_empty() => {
-                bail!("its entry {} was not installed by ubp; remove it and run this again", name(entry))
-            }
-            Some((step, present)) if self.leave_to_user(entry, step, present, earlier)? => {
+            ensure!(
+                !earlier.is_empty(),
+                "its entry {} was not installed by ubp; remove it and run this again",
+                name(entry)
+            );
+            if self.leave_to_user(entry, step, present, earlier)? {
                 return self.set(entry, value, earlier, seed);
             }
-            Some((step, present)) => {
-                self.note_displaced(entry, step, present, earlier);
-                self.replace(entry.format, &steps(&entry.parent, Some(step)), value)?;
-            }
-            None => self.add(entry, value, seed)?,
+            self.note_displaced(entry, step, present, earlier);
+            self.replace(entry.format, &steps(&entry.parent, Some(step)), value)?;
+        } else {
+            self.add(entry, value, seed)?;
         }
-        let written = parse_config(self.text(), entry.format)?;
+        let written = entry.format.parse(self.text())?;
         ensure!(
             find(&written, entry).is_some_and(|found| found.1 == value),
             "the adapter's value for {} does not match its own selector",
             name(entry)
         );
-        self.edits.push(("set", format!("{} = {value}", name(entry))));
+        self.edits.push((Verb::Set, format!("{} = {value}", name(entry))));
         Ok(())
     }
 
     fn add(&mut self, entry: &Entry, value: &Value, seed: Option<&str>) -> Result<()> {
-        if self.text.is_none() || parse_config(self.text(), entry.format)?.is_null() {
+        if self.text.is_none() || entry.format.parse(self.text())?.is_null() {
             let seed = seed.unwrap_or(if entry.format == Format::Json { "{}\n" } else { "" });
             let separator = if self.text().lines().last().is_some_and(|line| line.contains("//")) { "\n" } else { "" };
             *self.undo =
                 Undo { created_file: self.text.is_none(), seed: format!("{separator}{seed}"), ..Undo::default() };
             self.text = Some(format!("{}{}", self.text(), self.undo.seed));
         }
-        let document = parse_config(self.text(), entry.format)?;
+        let document = entry.format.parse(self.text())?;
         // Missing containers go in with the entry, as one child of the deepest that exists.
         let depth = (0..=entry.parent.len())
             .rfind(|&depth| container(&document, &entry.parent[..depth]).is_some())
             .unwrap_or_default();
-        let (mut key, mut child) = (None, value.clone());
-        if let Selector::Member(name) = &entry.selector {
-            key = Some(name);
-        }
+        let mut key = match &entry.selector {
+            Selector::Member(name) => Some(name),
+            Selector::Element(_) => None,
+        };
+        let mut child = value.clone();
         for level in (depth..entry.parent.len()).rev() {
-            child = key.map_or_else(|| json!([child]), |key| json!({key: child}));
+            child = match key {
+                Some(key) => json!({key: child}),
+                None => json!([child]),
+            };
             key = Some(&entry.parent[level]);
             remember(&mut self.undo.created, &entry.parent[..=level]);
         }
-        let (keys, path) = (&entry.parent[..depth], steps(&entry.parent[..depth], None));
+        let keys = &entry.parent[..depth];
+        let path = steps(keys, None);
         let fits = container(&document, keys)
             .is_some_and(|parent| if key.is_some() { parent.is_object() } else { parent.is_array() });
         ensure!(
@@ -176,25 +194,28 @@ impl<'a> SharedFile<'a> {
 
     fn remove(&mut self, claim: &EntryClaim, earlier: &[Option<&Value>]) -> Result<()> {
         let entry = &claim.entry;
-        let document = parse_config(self.text(), entry.format)?;
+        let document = entry.format.parse(self.text())?;
         let Some((step, present)) = find(&document, entry) else { return Ok(()) };
-        self.edits.push(("unset", name(entry)));
+        self.edits.push((Verb::Unset, name(entry)));
         if self.leave_to_user(entry, step, present, earlier)? {
             return self.remove(claim, earlier);
         }
         self.note_displaced(entry, step, present, earlier);
-        let has_followers = matches!(step, Step::Index(index) if container(&document, &entry.parent).is_some_and(|array| array.get(index + 1).is_some()));
-        if let Some(placeholder) = claim.placeholder.as_ref().filter(|_| has_followers) {
+        let has_followers = match step {
+            Step::Index(index) => container(&document, &entry.parent).and_then(|array| array.get(index + 1)).is_some(),
+            Step::Key(_) => false,
+        };
+        if has_followers && let Some(placeholder) = &claim.placeholder {
             return self.replace(entry.format, &steps(&entry.parent, Some(step)), placeholder);
         }
         self.remove_child(entry.format, &entry.parent, step)?;
         for depth in (1..=entry.parent.len()).rev() {
             let keys = &entry.parent[..depth];
-            let left = parse_config(self.text(), entry.format)?;
+            let left = entry.format.parse(self.text())?;
             let has_no_comment =
                 || entry.format == Format::Toml || json_edit::is_blank(self.text(), &steps(keys, None));
             if container(&left, keys).is_some_and(is_empty) && has_no_comment() {
-                if self.undo.disposable && super::takeover::is_bare_registry(&left) {
+                if self.undo.disposable && is_bare_registry(&left) {
                     self.text = None;
                 } else if self.undo.created.iter().any(|created| created == keys) {
                     self.remove_child(entry.format, &keys[..depth - 1], Step::Key(&keys[depth - 1]))?;
@@ -229,7 +250,7 @@ impl<'a> SharedFile<'a> {
         };
         if self.undo.created_file && text::without_bom(rest).is_empty() {
             self.text = None;
-        } else if !self.undo.seed.is_empty() && parse_config(rest, format).is_ok_and(|value| value.is_null()) {
+        } else if !self.undo.seed.is_empty() && format.parse(rest).is_ok_and(|value| value.is_null()) {
             self.text = Some(rest.into());
         }
         Ok(())
@@ -257,10 +278,15 @@ impl<'a> SharedFile<'a> {
         let path = steps(&entry.parent, Some(step));
         if entry.format == Format::Json && json_edit::has_comment(self.text(), &path) {
             self.displaced.extend(json_edit::source(self.text(), &path).map(String::from));
-        } else if !earlier.contains(&Some(present)) && !earlier.contains(&None) {
+        } else if is_users_edit(present, earlier) {
             self.displaced.push(json::pretty(present));
         }
     }
+}
+
+/// An earlier installer's entry, which has no recorded value, is ours whatever it holds.
+fn is_users_edit(present: &Value, earlier: &[Option<&Value>]) -> bool {
+    !earlier.contains(&Some(present)) && !earlier.contains(&None)
 }
 
 fn remember(paths: &mut Vec<Vec<String>>, keys: &[String]) {

@@ -1,8 +1,9 @@
 //! Compares owned trees and files with the disk. Nothing of the user's is overwritten or lost.
 
-use super::Site;
-use super::changes::{Action, Changes, Step};
+use super::changes::{Changes, Step};
+use super::outcome::{Action, Verb};
 use super::receipt::Claim;
+use super::site::Site;
 use crate::adapter::{File, Location};
 use crate::support::{disk, text};
 use anyhow::{Context, Result, bail, ensure};
@@ -41,7 +42,12 @@ pub fn file(site: &Site, claims: &[Claim], at: &Location, wanted: Option<&[u8]>,
         // Deleting only its target would leave a link dangling.
         path = site.roots.path(at)?;
     }
-    changes.actions.push(action(present.is_some(), wanted.is_some(), &path));
+    let verb = match (&present, wanted) {
+        (None, _) => Verb::Create,
+        (Some(_), Some(_)) => Verb::Replace,
+        (Some(_), None) => Verb::Remove,
+    };
+    changes.actions.push(action(verb, &path));
     changes.steps.push(Step::File { path, content: wanted.map(Into::into), expected: present });
     Ok(())
 }
@@ -52,9 +58,12 @@ pub fn tree(site: &Site, claims: &[Claim], at: &Location, wanted: &[File], chang
     let claimed: Vec<_> =
         claims.iter().flat_map(|claim| &claim.trees).filter(|tree| tree.at == *at).map(|tree| &tree.files).collect();
     let mut missing: BTreeMap<&str, &File> = wanted.iter().map(|file| (&*file.path, file)).collect();
-    let (mut carried, mut written, actions_before) = (vec![], vec![], changes.actions.len());
+    let mut carried = vec![];
+    let mut written = vec![];
+    let actions_before = changes.actions.len();
     for entry in contents(&path)? {
-        let (found, name) = (path.join(&entry), disk::relative(&entry, Path::new("")).unwrap_or_default());
+        let found = path.join(&entry);
+        let name = disk::relative(&entry, Path::new("")).unwrap_or_default();
         if found.is_dir() && !found.is_symlink() {
             ensure!(!missing.contains_key(&*name), not_ours(&found));
             if !claimed.iter().flat_map(|files| files.keys()).any(|file| disk::is_under(file, &name)) {
@@ -62,8 +71,8 @@ pub fn tree(site: &Site, claims: &[Claim], at: &Location, wanted: &[File], chang
             }
             continue;
         }
-        let (planned, hashes) =
-            (missing.remove(&*name), claimed.iter().filter_map(|files| files.get(&name)).collect::<Vec<_>>());
+        let planned = missing.remove(&*name);
+        let hashes: Vec<_> = claimed.iter().filter_map(|files| files.get(&name)).collect();
         if planned.is_none() && hashes.is_empty() {
             ensure!(!wanted.iter().any(|file| disk::is_under(&file.path, &name)), not_ours(&found));
             carried.push(entry);
@@ -81,16 +90,24 @@ pub fn tree(site: &Site, claims: &[Claim], at: &Location, wanted: &[File], chang
         if is_edited(&content, &hashes) {
             changes.keep(site, &Location { root: at.root.clone(), path: format!("{}/{name}", at.path) }, content);
         }
-        changes.actions.push(action(true, planned.is_some(), &found));
-        written.extend(planned.cloned());
+        match planned {
+            Some(file) => {
+                changes.actions.push(action(Verb::Replace, &found));
+                written.push(file.clone());
+            }
+            None => changes.actions.push(action(Verb::Remove, &found)),
+        }
     }
-    changes.actions.extend(missing.keys().map(|name| action(false, true, &path.join(name))));
+    changes.actions.extend(missing.keys().map(|name| action(Verb::Create, &path.join(name))));
     written.extend(missing.into_values().cloned());
-    if changes.actions.len() > actions_before || wanted.is_empty() && carried.is_empty() && path.exists() {
+    let is_empty_leftover = wanted.is_empty() && carried.is_empty() && path.exists();
+    if changes.actions.len() > actions_before || is_empty_leftover {
         if !site.roots.path(at)?.is_symlink() && !site.receipt_path().exists() && !claimed.is_empty() {
             changes.inherited.push(path.clone());
         }
-        changes.left.extend((wanted.is_empty() && !carried.is_empty()).then(|| path.clone()));
+        if wanted.is_empty() && !carried.is_empty() {
+            changes.left.push(path.clone());
+        }
         changes.steps.push(Step::Tree { path, written, carried });
     }
     Ok(())
@@ -117,12 +134,7 @@ pub fn contents(directory: &Path) -> Result<Vec<PathBuf>> {
     Ok(found)
 }
 
-fn action(exists: bool, is_wanted: bool, path: &Path) -> Action {
-    let verb = match (exists, is_wanted) {
-        (false, _) => "create",
-        (true, true) => "replace",
-        (true, false) => "remove",
-    };
+fn action(verb: Verb, path: &Path) -> Action {
     Action { verb, path: path.into(), entry: None }
 }
 

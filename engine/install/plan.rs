@@ -1,6 +1,7 @@
 //! Asks an adapter for its plan, and refuses one that goes beyond its manifest.
 
-use super::{Site, assets};
+use super::assets;
+use super::site::Site;
 use crate::adapter::layout::{HookCommand, InstallPlan, Scope, Target};
 use crate::adapter::manifest::{Grants, PROJECT_ROOT};
 use crate::adapter::{Location, Sandbox};
@@ -27,7 +28,8 @@ fn program_word(site: &Site) -> String {
 
 /// Hosts tie trust to this command line, so it must not change between versions.
 pub fn hook_command(site: &Site) -> HookCommand {
-    let (program, arguments) = (program_word(site), format!("hook --host {}", site.host));
+    let program = program_word(site);
+    let arguments = format!("hook --host {}", site.host);
     match site.scope {
         Scope::Global => HookCommand {
             program: site.state.binary().to_string_lossy().into(),
@@ -72,9 +74,11 @@ pub fn check_granted(site: &Site, at: &Location, grants: &[&Grants]) -> Result<(
         "`{at}` is outside the {} scope",
         site.scope.name()
     );
-    let (path, state) = (disk::resolve(&site.roots.path(at)?), disk::resolve(&site.state.0));
+    let path = disk::resolve(&site.roots.path(at)?);
+    let state = disk::resolve(&site.state.0);
     let ours = [
         site.state.binary(),
+        site.state.full_binary(),
         site.state.installs(),
         site.state.adapters(),
         site.state.settings(),

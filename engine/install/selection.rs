@@ -1,7 +1,7 @@
 //! Which installs a command means.
 
-use super::receipt;
 use super::site::{CONFINED_STATE, Site};
+use super::{format_1, receipts};
 use crate::adapter::layout::Scope;
 use crate::adapter::{Adapter, catalog};
 use crate::support::disk;
@@ -34,12 +34,13 @@ impl Selection {
         let sites = hosts.iter().map(|id| self.site(id, hosts.len(), environment)).collect::<Result<Vec<_>>>()?;
         for site in &sites {
             let (_, manifest) = site.adapter()?;
-            let (scope, other) = (site.scope.name(), &manifest.scopes[0]);
             ensure!(
                 manifest.supports(site.scope),
-                "{} has no {scope} scope; run `ubp install --host {} --{other}` for it",
+                "{} has no {} scope; run `ubp install --host {} --{}` for it",
                 manifest.name,
-                site.host
+                site.scope,
+                site.host,
+                manifest.scopes[0]
             );
             let is_home =
                 site.scope == Scope::Local && disk::resolve(site.anchor()) == disk::resolve(&environment.home);
@@ -74,8 +75,8 @@ impl Selection {
     fn recorded(&self, named: &[String], environment: &Environment) -> Result<Vec<Site>> {
         let mut sites = vec![];
         for state in self.states(environment) {
-            for path in receipt::paths(&state) {
-                match receipt::read(&path) {
+            for path in receipts::paths(&state) {
+                match format_1::read_receipt(&path) {
                     Ok(receipt) => sites.extend(receipt.map(|receipt| Site::recorded(receipt, &state, environment))),
                     // The site that the file is named for meets the same error by itself, without stopping the others.
                     Err(error) => {
@@ -100,8 +101,10 @@ impl Selection {
     }
 
     fn reaches(&self, site: &Site, everywhere: bool, environment: &Environment) -> bool {
+        if self.scope.is_some_and(|scope| scope != site.scope) {
+            return false;
+        }
         match site.scope {
-            _ if self.scope.is_some_and(|scope| scope != site.scope) => false,
             Scope::Local if everywhere && self.scope.is_none() => site.anchor().is_dir(),
             Scope::Local if self.scope.is_none() => environment.directory.starts_with(site.anchor()),
             Scope::Local => environment.directory == site.anchor(),

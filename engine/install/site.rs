@@ -1,9 +1,9 @@
 //! One install: its adapter, its roots and its receipt.
 
-use super::receipt::{self, Receipt};
+use super::receipt::Receipt;
 use crate::adapter::layout::Scope;
 use crate::adapter::manifest::{CONFIG_ROOT, PROJECT_ROOT};
-use crate::adapter::{Adapter, Manifest, Roots};
+use crate::adapter::{Adapter, Location, Manifest, Roots};
 use crate::support::environment::{Environment, State};
 use crate::support::text;
 use anyhow::{Result, anyhow};
@@ -42,7 +42,8 @@ impl Site {
 
     pub(super) fn confined(adapter: Adapter, directory: &Path) -> Result<Site> {
         let manifest = adapter.manifest()?;
-        let (roots, state) = (Roots::confined(&manifest, directory), State(directory.join(CONFINED_STATE)));
+        let roots = Roots::confined(&manifest, directory);
+        let state = State(directory.join(CONFINED_STATE));
         Ok(Site {
             host: adapter.id.clone(),
             scope: Scope::Global,
@@ -84,17 +85,20 @@ impl Site {
     fn reach_from(&self, environment: &Environment) -> Option<String> {
         let quoted = |path: &Path| text::shell_quote(&path.to_string_lossy());
         if self.scope == Scope::Local {
-            return (self.anchor() != environment.directory).then(|| format!("cd {} && ", quoted(self.anchor())));
+            if self.anchor() == environment.directory {
+                return None;
+            }
+            return Some(format!("cd {} && ", quoted(self.anchor())));
         }
-        let (_, manifest) = self.adapter().ok().filter(|_| !self.is_confined)?;
-        (Roots::of_host(manifest, environment, &environment.directory).get(CONFIG_ROOT).ok()? != self.anchor())
-            .then_some(())?;
+        let (_, manifest) = self.adapter().ok()?;
+        let usual = Roots::of_host(manifest, environment, &environment.directory);
+        if self.is_confined || usual.get(CONFIG_ROOT).ok()? == self.anchor() {
+            return None;
+        }
         let variable = manifest.roots[CONFIG_ROOT].variables.first()?;
-        Some(format!(
-            "{}={} ",
-            variable.name,
-            quoted(self.anchor().ancestors().nth(Path::new(&variable.append).iter().count())?)
-        ))
+        let appended_parts = Path::new(&variable.append).iter().count();
+        let value = self.anchor().ancestors().nth(appended_parts)?;
+        Some(format!("{}={} ", variable.name, quoted(value)))
     }
 
     pub fn adapter(&self) -> Result<(&Adapter, &Manifest)> {
@@ -111,11 +115,27 @@ impl Site {
         self.state.installs().join(format!("{}-{}-{}.json", self.host, self.scope.name(), &place[..12]))
     }
 
+    /// Where a project-scope install keeps a copy of its receipt: in the host's first directory of the project.
+    pub(super) fn project_copy(&self) -> Option<Location> {
+        if self.scope != Scope::Local {
+            return None;
+        }
+        let (_, manifest) = self.adapter().ok()?;
+        let name = format!("ubp-{}.receipt", self.host);
+        let mut in_project = manifest.writes.iter().filter(|grant| grant.root == PROJECT_ROOT);
+        let path = match in_project.find_map(|grant| grant.path.split_once('/')) {
+            Some((directory, _)) => format!("{directory}/{name}"),
+            None => format!(".{name}"),
+        };
+        Some(Location { root: PROJECT_ROOT.into(), path })
+    }
+
     /// The `ubp` command line that applies `verb` to exactly this install.
     pub fn command(&self, verb: &str) -> String {
-        let place = match self.scope {
-            _ if self.is_confined => format!("--config-dir {}", text::shell_quote(&self.anchor().to_string_lossy())),
-            scope => format!("--{}", scope.name()),
+        let place = if self.is_confined {
+            format!("--config-dir {}", text::shell_quote(&self.anchor().to_string_lossy()))
+        } else {
+            format!("--{}", self.scope)
         };
         format!("{}ubp {verb} --host {} {place}", self.reach, self.host)
     }
@@ -132,10 +152,10 @@ impl Site {
 
     /// Whether a project's install is not in its worktree now, as on a branch that lacks it.
     pub fn is_checked_out_away(&self) -> bool {
-        self.receipt_path().exists() && receipt::project_copy(self).is_some() && !self.is_committed()
+        self.receipt_path().exists() && self.project_copy().is_some() && !self.is_committed()
     }
 
     pub(super) fn is_committed(&self) -> bool {
-        receipt::project_copy(self).and_then(|at| self.roots.path(&at).ok()).is_some_and(|path| path.exists())
+        self.project_copy().and_then(|at| self.roots.path(&at).ok()).is_some_and(|path| path.exists())
     }
 }

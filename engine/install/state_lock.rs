@@ -1,6 +1,7 @@
 //! Exclusive use of our state directory, and what lives there for as long as anything is installed.
 
-use super::receipt;
+use super::receipt::Receipt;
+use super::{programs, receipts};
 use crate::support::environment::State;
 use crate::support::{disk, json};
 use anyhow::{Context, Result};
@@ -26,7 +27,8 @@ impl<'a> StateLock<'a> {
     }
 
     fn take(state: &'a State) -> Result<StateLock<'a>> {
-        let (directory, mut made) = (state.installs(), BTreeSet::new());
+        let directory = state.installs();
+        let mut made = BTreeSet::new();
         let path = directory.join("lock");
         // The last uninstall deletes the lock file, so one that we waited on may be gone.
         let file = loop {
@@ -45,11 +47,11 @@ impl<'a> StateLock<'a> {
         };
         lock.will_make(made)?;
         for directory in [directory, state.0.join("bin")] {
-            let entries = disk::entries(&directory);
-            entries
-                .iter()
-                .filter(|path| disk::file_name(path).starts_with(disk::TEMPORARY_PREFIX))
-                .try_for_each(|path| disk::remove(path))?;
+            for path in disk::entries(&directory) {
+                if disk::file_name(&path).starts_with(disk::TEMPORARY_PREFIX) {
+                    disk::remove(&path)?;
+                }
+            }
         }
         Ok(lock)
     }
@@ -65,26 +67,13 @@ impl<'a> StateLock<'a> {
         disk::write_atomic(&self.state.installs().join("made-directories"), &serde_json::to_vec_pretty(&self.made)?)
     }
 
-    /// Keeps a copy of the running program where hooks find it, whatever happens to the original.
-    pub fn provide_binary(&self, executable: &Path) -> Result<()> {
-        let (copy, source) = (self.state.binary(), executable.metadata()?);
-        if is_same_program(executable, &copy) {
-            return Ok(());
-        }
-        disk::replace_with(&copy, |file| {
-            std::io::copy(&mut File::open(executable)?, file)?;
-            file.set_permissions(source.permissions())?;
-            file.set_modified(source.modified()?)
-        })
-    }
-
     fn release(mut self) -> Result<()> {
         let known = self.made.len();
         self.prune();
-        if receipt::all(self.state).map_or(true, |receipts| receipts.iter().any(receipt::Receipt::is_in_use)) {
+        if receipts::all(self.state).map_or(true, |receipts| receipts.iter().any(Receipt::is_in_use)) {
             return if self.made.len() == known { Ok(()) } else { self.save() };
         }
-        disk::remove(&self.state.binary())?;
+        programs::remove(self.state)?;
         disk::remove(&self.state.cache())?;
         disk::remove(&self.state.installs())?;
         self.made.insert(disk::resolve(&self.state.0.join("bin")));
@@ -94,7 +83,9 @@ impl<'a> StateLock<'a> {
 
     /// Children sort after their parents, so going backwards empties each before its turn.
     fn prune(&mut self) {
-        self.made.iter().rev().for_each(|directory| drop(fs::remove_dir(directory)));
+        for directory in self.made.iter().rev() {
+            let _ = fs::remove_dir(directory);
+        }
         self.made.retain(|directory| directory.exists());
     }
 }
@@ -102,15 +93,6 @@ impl<'a> StateLock<'a> {
 /// `path` and those of its ancestors that do not exist.
 pub fn missing_directories(path: &Path) -> Vec<PathBuf> {
     path.ancestors().take_while(|directory| !directory.exists()).map(Into::into).collect()
-}
-
-/// Our copy carries its original's modification time, which spares comparing megabytes.
-pub fn is_same_program(original: &Path, copy: &Path) -> bool {
-    let (Ok(left), Ok(right)) = (original.metadata(), copy.metadata()) else { return false };
-    let have_same_bytes = || matches!((fs::read(original), fs::read(copy)), (Ok(left), Ok(right)) if left == right);
-    disk::is_executable(copy)
-        && left.len() == right.len()
-        && (left.modified().ok() == right.modified().ok() || have_same_bytes())
 }
 
 fn is_linked(file: &File) -> bool {

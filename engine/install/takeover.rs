@@ -1,8 +1,9 @@
 //! Recognises what the Node installer (`ultra-builder-pro-cli`) left, and claims it as ours.
 
 use super::plan::PLUGIN;
-use super::receipt::{Claim, EntryClaim, FileClaim, Receipt, TreeClaim};
-use super::{Site, owned};
+use super::receipt::{Claim, EntryClaim, FileClaim, Receipt, TreeClaim, undo_key};
+use super::site::Site;
+use super::{entries, owned};
 use crate::adapter::layout::InstallPlan;
 use crate::adapter::{Format, Location};
 use crate::support::{disk, json, text};
@@ -23,7 +24,9 @@ pub fn claim(site: &Site, plan: &InstallPlan, receipt: &mut Receipt, inherited: 
             claim.files.push(FileClaim { at: at.clone(), sha256: String::new() });
         } else if let Some(marker) = marker(&path) {
             claim.trees.push(tree_claim(at.clone(), &path, true)?);
-            made_registry |= marker["marketplace_created"] == true || marker["registry_created"] == true;
+            if marker["marketplace_created"] == true || marker["registry_created"] == true {
+                made_registry = true;
+            }
             inherited.extend(made_directories(site, at, &path, &marker)?);
         }
         for leftover in leftovers(&path) {
@@ -38,10 +41,12 @@ pub fn claim(site: &Site, plan: &InstallPlan, receipt: &mut Receipt, inherited: 
         return Ok(false);
     }
     for entry in plan.earlier_entries.iter().chain(plan.edits.iter().map(|edit| &edit.entry)) {
-        if super::entries::present(site, entry)?.is_some() {
+        if entries::present(site, entry)?.is_some() {
             claim.entries.push(EntryClaim { entry: entry.clone(), value: None, placeholder: None });
-            receipt.undo.entry(entry.file.to_string()).or_default().disposable |=
-                made_registry && entry.format == Format::Json;
+            let undo = receipt.undo.entry(undo_key(&entry.file)).or_default();
+            if made_registry && entry.format == Format::Json {
+                undo.disposable = true;
+            }
         }
     }
     receipt.claims.push(claim);
@@ -53,17 +58,10 @@ fn is_marked(content: &[u8]) -> bool {
         || String::from_utf8_lossy(content).contains("<!-- ultra-builder-pro:managed -->")
 }
 
-/// Whether a registry holds nothing but what that installer started one with.
-pub fn is_bare_registry(document: &Value) -> bool {
-    let is_skeleton = |(key, value): (&String, &Value)| {
-        matches!(&**key, "version" | "interface") || *value == "personal" || *value == serde_json::json!([])
-    };
-    document.as_object().is_some_and(|members| members.iter().all(is_skeleton))
-}
-
 fn marker(directory: &Path) -> Option<Value> {
     let marker: Value = json::read_file(&directory.join(MARKER)).ok()??;
-    (marker["source"] == "ubp" || marker == serde_json::json!({})).then_some(marker)
+    let is_empty = marker.as_object().is_some_and(|members| members.is_empty());
+    if marker["source"] == "ubp" || is_empty { Some(marker) } else { None }
 }
 
 /// Where provenance gives no hash, an edit cannot be told from the original, so the file is set aside.
@@ -113,14 +111,12 @@ fn made_directories(site: &Site, at: &Location, path: &Path, marker: &Value) -> 
     let is_in_project = at.root == crate::adapter::manifest::PROJECT_ROOT;
     let base = if is_in_project { at.path.split('/').next().unwrap_or(".") } else { "." };
     let mut lists = vec![(at.root.clone(), &marker["cleanup_absent"])];
-    for listed in json::elements(&marker["cleanup_roots"]).iter().filter(|_| !is_in_project) {
-        lists.extend(
-            site.roots
-                .for_guest()
-                .into_iter()
-                .find(|root| listed["root"] == *root.path)
-                .map(|root| (root.name, &listed["absent"])),
-        );
+    if !is_in_project {
+        for listed in json::elements(&marker["cleanup_roots"]) {
+            if let Some(root) = site.roots.for_guest().into_iter().find(|root| listed["root"] == *root.path) {
+                lists.push((root.name, &listed["absent"]));
+            }
+        }
     }
     for (root, absent) in lists {
         let places = json::elements(absent).iter().map(json::text).map(|name| match (base, name) {

@@ -85,7 +85,8 @@ fn sections(item: &Item, text: &str, cuts: &mut Vec<Range<usize>>) {
         if let Some(header) = table.span().filter(|_| !table.is_implicit() || last_value.is_some()) {
             let cut = lines(text, header.start..last_value.unwrap_or(header.end));
             let above = without_line_end(&text[..cut.start]);
-            cuts.push(if above.ends_with('\n') { above.len() } else { cut.start }..cut.end);
+            let start = if above.ends_with('\n') { above.len() } else { cut.start };
+            cuts.push(start..cut.end);
         }
         table
             .iter()
@@ -106,9 +107,12 @@ fn lines(text: &str, span: Range<usize>) -> Range<usize> {
 /// An element of an array or inline table with one of its commas, or its whole line if it has that to itself.
 fn with_comma(text: &str, span: Range<usize>) -> Range<usize> {
     let line = lines(text, span.clone());
-    let (before, after) = (text[line.start..span.start].trim_end(), text[span.end..line.end].trim_start());
+    let before = text[line.start..span.start].trim_end();
+    let after = text[span.end..line.end].trim_start();
+    if before.is_empty() && matches!(after.trim_end(), "" | ",") {
+        return line;
+    }
     match (before.strip_suffix(','), after.strip_prefix(',')) {
-        _ if before.is_empty() && matches!(after.trim_end(), "" | ",") => line,
         (Some(kept), _) => line.start + kept.len()..span.end,
         (None, Some(rest)) => span.start..line.end - rest.trim_start_matches(' ').len(),
         (None, None) => span,

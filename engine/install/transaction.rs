@@ -1,8 +1,9 @@
 //! Applies changes so that each tree and file is at every moment wholly old or wholly new.
 
-use super::Site;
 use super::changes::{Changes, Step};
 use super::receipt::Receipt;
+use super::receipts;
+use super::site::Site;
 use super::state_lock::{StateLock, missing_directories};
 use crate::support::{disk, environment::Environment};
 use anyhow::{Context, Result, ensure};
@@ -22,12 +23,12 @@ impl<'a, 'lock> Transaction<'a, 'lock> {
     }
 
     pub fn apply(mut self, mut receipt: Receipt, changes: &Changes) -> Result<()> {
-        let stored = Receipt::stored(self.site)?;
+        let stored = receipts::stored(self.site)?;
         stored.unfinished.iter().flatten().try_for_each(|staging| disk::remove(staging))?;
-        let finished = Receipt::finished(&receipt, changes.claim.clone());
+        let finished = receipt.finished(changes.claim.clone());
         self.lock.will_make(changes.inherited.iter().cloned())?;
         if changes.steps.is_empty() {
-            return if finished == stored { Ok(()) } else { finished.save(self.site) };
+            return if finished == stored { Ok(()) } else { receipts::save(self.site, finished) };
         }
 
         let targets = changes.steps.iter().filter_map(|step| match step {
@@ -39,28 +40,33 @@ impl<'a, 'lock> Transaction<'a, 'lock> {
         let staged: Vec<PathBuf> =
             changes.steps.iter().enumerate().map(|(index, step)| self.staging(step).join(index.to_string())).collect();
         let staging: Vec<PathBuf> = staged.iter().filter_map(|path| path.parent()).map(Into::into).collect();
-        receipt.claims.extend(changes.claim.clone().filter(|claim| !receipt.claims.contains(claim)));
+        if let Some(claim) = &changes.claim
+            && !receipt.claims.contains(claim)
+        {
+            receipt.claims.push(claim.clone());
+        }
         receipt.unfinished = Some(staging.clone());
-        receipt.save(self.site)?;
+        receipts::save(self.site, receipt)?;
 
         let clear_staging = || staging.iter().try_for_each(|directory| disk::remove(directory));
         // Whatever has that name already, such as a link in a cloned project, must not be written through.
         if let Err(error) = clear_staging().and_then(|()| self.stage(changes, &staged)) {
             // Nothing that a host reads has changed yet, so the old receipt is still true.
-            clear_staging().and_then(|()| stored.save(self.site))?;
+            clear_staging()?;
+            receipts::save(self.site, stored)?;
             return Err(error.context("nothing was changed"));
         }
         let committed = changes.steps.iter().zip(&staged).try_for_each(|(step, staged)| self.commit(step, staged));
         clear_staging()?;
         committed.context("the change is incomplete; mend the cause and run this again")?;
         self.faults.point()?;
-        finished.save(self.site)
+        receipts::save(self.site, finished)
     }
 
     /// Hosts load only what is in their subdirectories, so the top of their directory is safe.
     /// A rename cannot cross file systems, so a linked-in target is staged nearer to itself.
     fn staging(&self, step: &Step) -> PathBuf {
-        let (Step::Tree { path, .. } | Step::File { path, .. }) = step;
+        let path = step.path();
         let parent = path.parent().unwrap_or(path);
         let candidates = [&disk::resolve(self.site.anchor()), parent.parent().unwrap_or(parent)];
         let base = candidates
@@ -93,7 +99,7 @@ impl<'a, 'lock> Transaction<'a, 'lock> {
 
     fn commit(&mut self, step: &Step, staged: &Path) -> Result<()> {
         self.faults.point()?;
-        let (Step::Tree { path, .. } | Step::File { path, .. }) = step;
+        let path = step.path();
         if let Step::File { expected, .. } = step {
             ensure!(disk::read(path)? == *expected, "{} was changed by something else meanwhile", path.display());
         }
@@ -121,7 +127,8 @@ fn stage_tree(tree: &Path, written: &[crate::adapter::File], carried: &[PathBuf]
         fs::write(place(file.path.as_ref())?, &file.content)?;
     }
     for relative in carried {
-        let (from, to) = (tree.join(relative), place(relative)?);
+        let from = tree.join(relative);
+        let to = place(relative)?;
         match from.read_link() {
             Ok(target) => disk::symlink(&target, &to)?,
             Err(_) if from.is_dir() => fs::create_dir_all(to)?,
@@ -183,6 +190,7 @@ fn device(path: &Path) -> Option<u64> {
 }
 
 /// Lets tests of a debug build kill the process, or fail as a full disk would, at the n-th step.
+#[derive(Default)]
 struct Faults {
     kill_at: Option<u32>,
     fail_at: Option<u32>,
@@ -191,7 +199,10 @@ struct Faults {
 
 impl Faults {
     fn from(environment: &Environment) -> Faults {
-        let number = |name| environment.variable(name).filter(|_| cfg!(debug_assertions))?.to_str()?.parse().ok();
+        if !cfg!(debug_assertions) {
+            return Faults::default();
+        }
+        let number = |name| environment.variable(name)?.to_str()?.parse().ok();
         Faults { kill_at: number("UBP_TEST_KILL_AT"), fail_at: number("UBP_TEST_FAIL_AT"), passed: 0 }
     }
 

@@ -63,14 +63,20 @@ impl State {
         ".local/share/ubp"
     };
 
-    /// The state that holds `executable`, if that is the copy which hooks run.
+    /// The state that holds `executable`, if that is one of the copies which hooks run.
     pub fn holding(executable: &Path) -> Option<State> {
         let state = State(executable.parent()?.parent()?.into());
-        (state.binary() == executable && state.installs().is_dir()).then_some(state)
+        let is_copy = state.binary() == executable || state.full_binary() == executable;
+        (is_copy && state.installs().is_dir()).then_some(state)
     }
 
     pub fn binary(&self) -> PathBuf {
         self.0.join(format!("bin/ubp{}", std::env::consts::EXE_SUFFIX))
+    }
+
+    /// The full program, where [`State::binary`] is the small one.
+    pub fn full_binary(&self) -> PathBuf {
+        self.0.join(format!("bin/ubp-full{}", std::env::consts::EXE_SUFFIX))
     }
 
     pub fn installs(&self) -> PathBuf {

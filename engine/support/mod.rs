@@ -8,3 +8,6 @@ pub mod process;
 pub mod secrets;
 pub mod text;
 pub mod toml;
+
+/// Tells whether a small hook binary was built from the same sources as this program.
+pub const BUILD: &str = "dev";

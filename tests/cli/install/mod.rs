@@ -7,6 +7,7 @@ mod flags;
 mod hooks;
 mod lifecycle;
 mod node_installer;
+mod programs;
 mod projects;
 mod receipts;
 mod round_trip;

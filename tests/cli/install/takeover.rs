@@ -252,6 +252,7 @@ fn unmarked_neighbours_are_left_alone() {
 }
 
 #[test]
+#[cfg_attr(not(debug_assertions), ignore = "only a debug build has fault points")]
 fn a_takeover_killed_at_any_step_is_finished_by_the_next_run() {
     for step in 1.. {
         let world = world();
@@ -259,6 +260,7 @@ fn a_takeover_killed_at_any_step_is_finished_by_the_next_run() {
         let before = snapshot(&world.home);
         old_codex(&world);
         if run(world.prepare("install --host codex").env("UBP_TEST_KILL_AT", step.to_string()), "").code == 0 {
+            assert!(step > 1, "it was never killed");
             break;
         }
         let has_old_hooks = world.read(world.at(".codex/config.toml")).contains(CODEX_REGISTRATION);

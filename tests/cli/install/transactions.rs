@@ -99,6 +99,7 @@ fn an_uninstall_that_fills_the_disk_at_any_step_is_finished_or_undone() {
 }
 
 #[test]
+#[cfg_attr(not(debug_assertions), ignore = "only a debug build has fault points")]
 fn an_edit_survives_an_update_killed_at_any_step() {
     let world = world();
     installed(&world);
@@ -109,6 +110,7 @@ fn an_edit_survives_an_update_killed_at_any_step() {
         world.run("update").ok();
         assert_eq!(holding(&world.state_path("kept"), &edit).len(), 1, "step {step}");
         if code == 0 {
+            assert!(step > 1, "it was never killed");
             break;
         }
     }

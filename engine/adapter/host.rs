@@ -1,0 +1,69 @@
+//! The limits that an adapter runs under, and all that it can reach.
+
+use super::files::FileAccess;
+use crate::support::disk::MIB;
+use wasmtime::{Config, Engine, Store, StoreLimits, StoreLimitsBuilder, Trap};
+
+/// Roughly one unit per instruction: about a second of work, and room for an interpreter.
+const FUEL: u64 = 2_000_000_000;
+const MEMORY_LIMIT: usize = 256 * MIB as usize;
+/// The most that one call may hand back.
+const OUTPUT_LIMIT: usize = 32 * MIB as usize;
+
+pub struct Host {
+    pub files: FileAccess,
+    limits: StoreLimits,
+    #[cfg(feature = "full")]
+    wasi: super::wasi::Context,
+}
+
+#[cfg(feature = "full")]
+impl wasmtime_wasi::WasiView for Host {
+    fn ctx(&mut self) -> wasmtime_wasi::WasiCtxView<'_> {
+        self.wasi.view()
+    }
+}
+
+/// Code loads only under the settings that it was compiled with, so these must not depend on `full`.
+pub fn engine() -> wasmtime::Result<Engine> {
+    let mut config = Config::new();
+    config.consume_fuel(true);
+    // The default reserves over 4 GiB of addresses, which fails under `ulimit -v`.
+    config.memory_reservation(MEMORY_LIMIT as u64).memory_guard_size(1 << 16).memory_may_move(false);
+    config.wasm_backtrace_max_frames(None).generate_address_map(false).native_unwind_info(cfg!(windows));
+    Engine::new(&config)
+}
+
+pub fn store(engine: &Engine, files: FileAccess) -> wasmtime::Result<Store<Host>> {
+    let limits = StoreLimitsBuilder::new()
+        .memory_size(MEMORY_LIMIT)
+        .memories(2)
+        .table_elements(1 << 20)
+        .instances(256)
+        .tables(256)
+        .trap_on_grow_failure(true)
+        .build();
+    let host = Host {
+        files,
+        limits,
+        #[cfg(feature = "full")]
+        wasi: super::wasi::Context::default(),
+    };
+    let mut store = Store::new(engine, host);
+    store.limiter(|host| &mut host.limits);
+    store.set_fuel(FUEL)?;
+    store.set_hostcall_fuel(OUTPUT_LIMIT);
+    Ok(store)
+}
+
+/// Why an adapter was stopped, in its author's terms.
+pub fn cause_of(error: &wasmtime::Error) -> String {
+    let detail = error.root_cause().to_string();
+    match error.downcast_ref::<Trap>() {
+        Some(Trap::OutOfFuel) => "it ran too long".into(),
+        Some(trap) => format!("it crashed ({trap})"),
+        None if detail.contains("growing memory") => format!("it used over {} MiB of memory", MEMORY_LIMIT >> 20),
+        None if detail.contains("too much data") => format!("its answer is over {} MiB", OUTPUT_LIMIT >> 20),
+        None => detail,
+    }
+}

@@ -1,0 +1,76 @@
+//! The steps of an install and of an uninstall, in their order.
+
+use super::changes::Changes;
+use super::outcome::Outcome;
+use super::receipt::Receipt;
+use super::site::Site;
+use super::state_lock::StateLock;
+use super::transaction::Transaction;
+use super::{compare, plan, programs, receipts};
+use crate::adapter::layout::InstallPlan;
+use crate::adapter::{Adapter, Sandbox};
+use crate::support::disk;
+use crate::support::environment::{Environment, State};
+use anyhow::Result;
+
+/// Installs or updates. `options` replace those of an earlier install, if given.
+pub fn install(site: &Site, options: Option<&[String]>, dry_run: bool, environment: &Environment) -> Result<Outcome> {
+    let (adapter, manifest) = site.adapter()?;
+    let sandbox = Sandbox::load(adapter, &site.state)?;
+    let prepare = || -> Result<(Receipt, InstallPlan, Changes)> {
+        let mut receipt = receipts::of(site)?;
+        if let Some(options) = options {
+            receipt.options = options.to_vec();
+        }
+        let plan = plan::request(site, &sandbox, &receipt.options)?;
+        let changes = compare::changes(site, &mut receipt, Some(&plan))?;
+        Ok((receipt, plan, changes))
+    };
+    let outcome = |plan: InstallPlan, changes: Changes| {
+        let first_skill = plan.invoke.replace("{}", "ultra-init");
+        let start = format!("Run `{}` in a project and type {first_skill}", manifest.executable);
+        Outcome { steps: plan.steps, start: Some(start), ..changes.into_outcome() }
+    };
+    if dry_run {
+        let (_, plan, changes) = prepare()?;
+        return Ok(outcome(plan, changes));
+    }
+    StateLock::hold(&site.state, |lock| {
+        let (receipt, plan, changes) = prepare()?;
+        // What a hook needs comes first, so that nothing is registered before it exists.
+        programs::provide(&site.state, &environment.executable)?;
+        if site.state != environment.state && !adapter.is_built_in() {
+            adapter.add_to(&site.state)?;
+        }
+        sandbox.remember(&site.state);
+        Transaction::new(site, lock, environment).apply(receipt, &changes)?;
+        crate::hook::failures::clear(&site.state, &site.host)?;
+        Ok(outcome(plan, changes))
+    })
+}
+
+/// Uninstalls from the receipt. The adapter is needed only to recognise what has no receipt in our state.
+pub fn uninstall(site: &Site, dry_run: bool, environment: &Environment) -> Result<Outcome> {
+    if dry_run {
+        return Ok(compare::changes(site, &mut receipts::of(site)?, None)?.into_outcome());
+    }
+    StateLock::hold(&site.state, |lock| {
+        let mut receipt = receipts::of(site)?;
+        let changes = compare::changes(site, &mut receipt, None)?;
+        Transaction::new(site, lock, environment).apply(receipt, &changes)?;
+        // A confined install has its own copy of an added adapter.
+        if site.state != environment.state
+            && let Ok(copy) = Adapter::find(&site.state, &site.host)
+            && !copy.is_built_in()
+        {
+            copy.remove_from(&site.state)?;
+            lock.will_make([disk::resolve(&site.state.adapters())])?;
+        }
+        Ok(changes.into_outcome())
+    })
+}
+
+/// Clears what a run left that was killed before it recorded anything.
+pub fn tidy(state: &State) -> Result<()> {
+    if state.installs().is_dir() { StateLock::hold(state, |_| Ok(())) } else { Ok(()) }
+}

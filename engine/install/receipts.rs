@@ -1,0 +1,83 @@
+//! Finding, loading and saving receipts.
+
+use super::receipt::{EntryClaim, FileClaim, ProjectCopy, Receipt, undo_key};
+use super::site::Site;
+use super::{entries, format_1, plan};
+use crate::support::environment::State;
+use crate::support::{disk, text};
+use anyhow::{Context, Result};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+/// The site's receipt in our state; an empty one if there is none.
+pub(super) fn stored(site: &Site) -> Result<Receipt> {
+    Ok(format_1::read_receipt(&site.receipt_path())?.unwrap_or_else(|| Receipt {
+        host: site.host.clone(),
+        scope: site.scope,
+        roots: site.roots.clone(),
+        options: vec![],
+        claims: vec![],
+        unfinished: None,
+        undo: BTreeMap::new(),
+        committed_undo: None,
+    }))
+}
+
+/// That, and what the project's own copy claims.
+pub(super) fn of(site: &Site) -> Result<Receipt> {
+    let mut receipt = stored(site)?;
+    let Some(at) = site.project_copy() else { return Ok(receipt) };
+    let path = site.roots.path(&at)?;
+    let Some(ProjectCopy { options, mut claim, mut undo }) = format_1::read_project_copy(&path)? else {
+        return Ok(receipt);
+    };
+    // Anyone may have written this file, so it gets no more than the adapter is granted.
+    let (_, manifest) = site.adapter()?;
+    for at in claim.owned().chain(claim.entries.iter().map(|claimed| &claimed.entry.file)) {
+        plan::check_granted(site, at, &[&manifest.writes])
+            .with_context(|| format!("{} was refused; delete it and install again", path.display()))?;
+    }
+    // Nor can it pass the user's own entries off as ours.
+    claim.entries.retain(names_us);
+    for undo in undo.values_mut() {
+        undo.disposable = false;
+    }
+    claim.files.push(FileClaim { at, sha256: text::sha256(disk::read(&path)?.unwrap_or_default()) });
+    if receipt.claims.is_empty() {
+        // A shared file that Git ignores is the teammate's own, and the author's undo does not fit it.
+        let is_present = |claimed: &EntryClaim| matches!(entries::present(site, &claimed.entry), Ok(Some(_)));
+        receipt.undo = undo.clone();
+        receipt.undo.retain(|key, _| {
+            claim.entries.iter().any(|claimed| undo_key(&claimed.entry.file) == *key && is_present(claimed))
+        });
+        receipt.options = options;
+    }
+    receipt.committed_undo = Some(undo);
+    if !receipt.claims.contains(&claim) {
+        receipt.claims.push(claim);
+    }
+    Ok(receipt)
+}
+
+fn names_us(claimed: &EntryClaim) -> bool {
+    let Some(value) = &claimed.value else { return false };
+    let text = format!("{value}{}", entries::name(&claimed.entry));
+    text.contains(plan::PLUGIN) || text.contains("--host")
+}
+
+pub(super) fn save(site: &Site, receipt: Receipt) -> Result<()> {
+    if receipt.claims.is_empty() && receipt.unfinished.is_none() {
+        return disk::remove(&site.receipt_path());
+    }
+    disk::write_atomic(&site.receipt_path(), format_1::receipt_text(receipt).as_bytes())
+}
+
+pub(super) fn paths(state: &State) -> Vec<PathBuf> {
+    let mut paths = disk::entries(&state.installs());
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
+    paths
+}
+
+pub fn all(state: &State) -> Result<Vec<Receipt>> {
+    paths(state).iter().filter_map(|path| format_1::read_receipt(path).transpose()).collect()
+}
