@@ -1,19 +1,18 @@
-//! What keeps hooks fast: the built-in adapters' digests, and a binary that starts without a loader and touches few pages.
+//! What would be too slow to work out in a hook: the built-in adapters' digests, and the identity of the sources.
 
 use sha2::{Digest, Sha256};
 use std::path::{Path, PathBuf};
-use std::{env, error::Error, fs, process::Command};
+use std::{env, error::Error, fs};
+
+const SOURCES: [&str; 4] = ["Cargo.lock", "assets", "engine", "wit"];
 
 fn main() -> Result<(), Box<dyn Error>> {
-    println!("cargo::rerun-if-changed=assets");
-    println!("cargo::rerun-if-env-changed=UBP_LINK_DYNAMICALLY");
-    let out = PathBuf::from(env::var("OUT_DIR")?);
-    list_adapters(&out)?;
-    if can_link_statically() {
-        link_statically(&out)?;
-        gather_hook_code(&out)?;
-    }
-    Ok(())
+    list_adapters(&PathBuf::from(env::var("OUT_DIR")?))?;
+    identify_sources()
+}
+
+fn hex(digest: &[u8]) -> String {
+    digest.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn list_adapters(out: &Path) -> Result<(), Box<dyn Error>> {
@@ -23,50 +22,25 @@ fn list_adapters(out: &Path) -> Result<(), Box<dyn Error>> {
     let mut table = String::new();
     for path in paths {
         let id = path.file_stem().ok_or("an adapter has no name")?;
-        let digest: String = Sha256::digest(fs::read(&path)?).iter().map(|byte| format!("{byte:02x}")).collect();
+        let digest = hex(&Sha256::digest(fs::read(&path)?));
         table +=
             &format!("({id:?}, {digest:?}, include_bytes!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", {path:?}))),");
     }
     Ok(fs::write(out.join("built_in.rs"), format!("&[{table}]"))?)
 }
 
-/// A native release build on a system with the static archives of glibc 2.34 or later, which has no `libpthread.so`.
-fn can_link_statically() -> bool {
-    let variable = |name| env::var(name).unwrap_or_default();
-    let has = |library: &str| {
-        let found = Command::new("cc").arg(format!("-print-file-name={library}")).output();
-        found.is_ok_and(|found| found.stdout.starts_with(b"/"))
-    };
-    variable("PROFILE") == "release"
-        && variable("TARGET").ends_with("-linux-gnu")
-        && variable("TARGET") == variable("HOST")
-        && ["UBP_LINK_DYNAMICALLY", "RUSTC_LINKER"].iter().all(|name| variable(name).is_empty())
-        && !variable("CARGO_CFG_TARGET_FEATURE").contains("crt-static")
-        && ["libc.a", "libm.a", "libgcc_eh.a"].into_iter().all(has)
-        && !has("libpthread.so")
-}
-
-/// Loading libraries and relocating this binary would be almost half of a hook's time. `crt-static` cannot be
-/// set from a package, so linker scripts stand in for the shared libraries that rustc names.
-fn link_statically(out: &Path) -> std::io::Result<()> {
-    for (shared, archives) in [("c", "libc.a libgcc_eh.a libgcc.a"), ("m", "libm.a"), ("gcc_s", "libgcc_eh.a libgcc.a")]
-    {
-        fs::write(out.join(format!("lib{shared}.so")), format!("GROUP({archives})"))?;
+/// An install takes the small hook binary only if it was built from the same sources as the full one.
+fn identify_sources() -> Result<(), Box<dyn Error>> {
+    let mut hasher = Sha256::new();
+    for source in SOURCES {
+        println!("cargo::rerun-if-changed={source}");
+        for entry in walkdir::WalkDir::new(source).sort_by_file_name() {
+            let entry = entry?;
+            if entry.file_type().is_file() {
+                hasher.update(fs::read(entry.path())?);
+            }
+        }
     }
-    for argument in [&format!("-L{}", out.display()), "-static", "-no-pie"] {
-        println!("cargo::rustc-link-arg-bins={argument}");
-    }
-    Ok(())
-}
-
-/// Scattered through the binary, a hook's functions would cost a third more time and twice the memory.
-/// A linker that the user chose may not read the script.
-fn gather_hook_code(out: &Path) -> Result<(), Box<dyn Error>> {
-    if env::var("CARGO_CFG_TARGET_ARCH")? == "x86_64" && !env::var("CARGO_ENCODED_RUSTFLAGS")?.contains("link") {
-        // Cargo keeps this path, and the checkout may move.
-        let script = out.join("layout.ld");
-        fs::write(&script, include_str!("engine/hook/layout.ld"))?;
-        println!("cargo::rustc-link-arg-bins=-T{}", script.display());
-    }
+    println!("cargo::rustc-env=UBP_BUILD={}", &hex(&hasher.finalize())[..32]);
     Ok(())
 }

@@ -1,12 +1,27 @@
-//! The `ubp` engine. It knows the workflow and no host; see `docs/architecture.md`.
-//!
-//! This library exists for the binary, and is not a stable interface.
+//! The engine. It exists for the binaries and is no stable interface. Each layer uses only those below it, and
+//! `docs/architecture.md` shows them.
 
-mod adapter;
+// The small binary leaves most of each layer unused. The full build is the one that finds dead code.
+#![cfg_attr(not(feature = "full"), allow(dead_code, unused_imports))]
+
+#[cfg(feature = "full")]
 pub mod cli;
+pub mod registered;
+
+#[cfg(feature = "full")]
 mod delegate;
-mod guard;
 mod hook;
 mod install;
-mod project;
+
+mod workflow;
+
+mod guard;
+mod sensors;
+
+mod adapter;
+mod store;
+
+mod git;
+mod markdown;
+
 mod support;

@@ -1,7 +1,8 @@
 //! `ubp adapters`.
 
+use super::context::Context;
 use super::output::{self, list};
-use super::{Context, scaffold};
+use super::scaffold;
 use crate::adapter::manifest::{Grants, PROJECT_ROOT};
 use crate::adapter::{Adapter, Manifest, Roots, Sandbox, catalog};
 use crate::install::{conformance, receipts};

@@ -1,6 +1,7 @@
 //! `ubp delegate`. Each command prints one line of JSON, and exits 0 if it worked, whatever the worker's status.
 
-use super::{Context, output, seconds};
+use super::context::{Context, seconds};
+use super::output;
 use crate::delegate::launch::{Envelope, Launcher};
 use crate::delegate::{Delegation, Host, Outcome, control, supervisor};
 use anyhow::Result;

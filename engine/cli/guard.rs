@@ -1,8 +1,9 @@
 //! `ubp guard`.
 
-use super::{Context, output};
+use super::context::Context;
+use super::output;
 use crate::guard::{self, Decision, approval};
-use crate::project::{Found, Project};
+use crate::store::{Found, Project};
 use anyhow::Result;
 use serde_json::json;
 use std::process::ExitCode;

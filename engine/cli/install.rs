@@ -1,6 +1,7 @@
 //! `ubp install`, `update`, `uninstall` and `doctor`.
 
-use super::{Context, output};
+use super::context::Context;
+use super::output;
 use crate::adapter::layout::Scope;
 use crate::install::doctor::{self, Health, Report};
 use crate::install::{self, Outcome, Selection, Site};

@@ -1,28 +1,30 @@
 //! The command line. Home, working directory and environment are read here, once, and passed in.
 
 mod adapters;
+mod change;
+mod context;
 mod delegate;
 mod flags;
+mod gate;
 mod guard;
-mod hook;
 mod install;
 mod output;
 mod panel;
 mod project;
 mod review;
 mod scaffold;
+mod status;
 mod task;
 mod verify;
 
-use crate::project::Project;
-use crate::support::environment::{Environment, State};
-use anyhow::{Context as _, Result};
+use crate::adapter::Sandbox;
+use crate::registered::Hook;
+use crate::support::environment::Environment;
+use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
+use context::Context;
 use std::ffi::OsString;
 use std::process::ExitCode;
-
-/// "It ran, and found problems."
-const PROBLEMS: u8 = 2;
 
 /// One file-first engineering workflow for any AI coding CLI
 #[derive(Parser)]
@@ -35,7 +37,7 @@ Examples:
   ubp doctor                  Check that they work
   ubp status                  See where a project stands and what comes next
 
-Exit 0 is success, 1 a failure or bad usage, and 2 means that doctor, check or verify found problems."
+Exit 0 is success, 1 a failure or bad usage, and 2 means that doctor, check, verify or gate found problems."
 )]
 pub struct Cli {
     /// Print the result as JSON
@@ -60,21 +62,24 @@ enum Command {
     #[command(subcommand)]
     Adapters(adapters::Command),
     /// Answer a host's hook; its payload comes on standard input
-    Hook(hook::Arguments),
+    Hook(Hook),
     /// Ask the command guard, or approve a denied command
     #[command(subcommand)]
     Guard(guard::Command),
     #[command(flatten)]
     Project(project::Command),
-    /// Add, start, annotate and complete tasks
+    /// Add, list, start, annotate, complete and drop tasks
     #[command(subcommand)]
-    Task(task::TaskCommand),
-    /// Start or end a Change
+    Task(task::Command),
+    /// Start, accept, choose or end a Change
     #[command(subcommand)]
-    Change(task::ChangeCommand),
+    Change(change::Command),
     /// Run acceptance commands and record the evidence
-    #[command(after_help = "Examples:\n  ubp verify --task t1\n  ubp verify status --change")]
+    #[command(after_help = "Examples:\n  ubp verify --task t1\n  ubp verify --prove\n  ubp verify status --change")]
     Verify(verify::Arguments),
+    /// Check a pull request: rerun what its Changes promise, believing no stored result
+    #[command(after_help = "Example:\n  ubp gate --base origin/main")]
+    Gate(gate::Arguments),
     /// Freeze a review, and compute its verdict
     #[command(subcommand)]
     Review(review::Command),
@@ -92,26 +97,14 @@ enum Command {
     },
 }
 
-/// What every command is given.
-struct Context {
-    environment: Environment,
-    json: bool,
-}
-
-impl Context {
-    fn project(&self) -> Result<Project> {
-        Project::require(&self.environment.directory)
-    }
-}
-
 pub fn main() -> ExitCode {
     let arguments: Vec<OsString> = std::env::args_os().collect();
     // Building the whole command tree would cost a tenth of a hook's time.
-    if let Some(hook) = hook::Arguments::registered(&arguments) {
-        return environment(arguments).map_or(ExitCode::SUCCESS, |environment| hook::run(&hook, &environment));
+    if let Some(hook) = Hook::from_arguments(&arguments) {
+        return Environment::of_process(arguments).map_or(ExitCode::SUCCESS, |environment| serve(&hook, &environment));
     }
     let result = flags::translate(&arguments).and_then(|translated| match Cli::try_parse_from(translated) {
-        Ok(cli) => run(cli.command, &Context { environment: environment(arguments)?, json: cli.json }),
+        Ok(cli) => run(cli.command, &Context { environment: Environment::of_process(arguments)?, json: cli.json }),
         Err(usage) => {
             let _ = usage.print();
             Ok(ExitCode::from(u8::from(usage.use_stderr())))
@@ -130,12 +123,13 @@ fn run(command: Command, context: &Context) -> Result<ExitCode> {
         Command::Uninstall(arguments) => install::uninstall(&arguments, context),
         Command::Doctor(arguments) => install::doctor(&arguments, context),
         Command::Adapters(command) => adapters::run(command, context),
-        Command::Hook(arguments) => Ok(hook::run(&arguments, &context.environment)),
+        Command::Hook(arguments) => Ok(serve(&arguments, &context.environment)),
         Command::Guard(command) => guard::run(command, context),
         Command::Project(command) => project::run(command, context),
-        Command::Task(command) => task::run_task(command, context),
-        Command::Change(command) => task::run_change(command, context),
+        Command::Task(command) => task::run(command, context),
+        Command::Change(command) => change::run(command, context),
         Command::Verify(arguments) => verify::run(arguments, context),
+        Command::Gate(arguments) => gate::run(&arguments, context),
         Command::Review(command) => review::run(command, context),
         Command::Delegate(command) => delegate::run(command, context),
         Command::Panel(command) => panel::run(command, context),
@@ -147,34 +141,6 @@ fn run(command: Command, context: &Context) -> Result<ExitCode> {
     }
 }
 
-fn environment(arguments: Vec<OsString>) -> Result<Environment> {
-    let home = std::env::home_dir()
-        .filter(|home| home.is_absolute())
-        .context("there is no home directory; set HOME to an absolute path")?;
-    let mut environment = Environment {
-        state: State(home.join(State::DEFAULT)),
-        usual_state: State(home.join(State::DEFAULT)),
-        directory: std::env::current_dir().unwrap_or_else(|_| "/".into()),
-        executable: std::env::current_exe().context("cannot find this program's own file")?,
-        variables: std::env::vars_os().collect(),
-        home,
-        arguments,
-    };
-    let data_home = environment
-        .variable("XDG_DATA_HOME")
-        .filter(|_| cfg!(target_os = "linux"))
-        .map(|data| environment.absolute(data).join("ubp"));
-    if let Some(moved) = environment.variable("UBP_HOME").map(|state| environment.absolute(state)).or(data_home) {
-        environment.usual_state = State(moved);
-    }
-    // The copy that hooks run belongs to its own state, whatever the host's environment says.
-    let own = State::holding(&environment.executable)
-        .filter(|own| crate::support::disk::resolve(&environment.usual_state.0) != own.0);
-    Ok(Environment { state: own.unwrap_or(environment.usual_state.clone()), ..environment })
-}
-
-/// A positive number of seconds, up to a day.
-fn seconds(text: &str) -> Result<std::time::Duration, String> {
-    let seconds = text.parse().ok().filter(|seconds| *seconds > 0.0 && *seconds <= 86_400.0);
-    seconds.map(std::time::Duration::from_secs_f64).ok_or("give seconds above 0 and at most 86400".into())
+fn serve(hook: &Hook, environment: &Environment) -> ExitCode {
+    hook.serve(environment, |adapter, environment| Sandbox::load(adapter, &environment.state))
 }

@@ -1,10 +1,11 @@
 //! Data goes to standard output and messages to standard error. A closed pipe is not an error.
 
-use super::Context;
 use anyhow::{Result, ensure};
-use serde::Serialize;
 use std::io::{self, BufRead, IsTerminal, Write};
 use std::process::ExitCode;
+
+/// "It ran, and found problems."
+const PROBLEMS: u8 = 2;
 
 /// Project text must not be able to steer the terminal.
 fn printable(text: &str) -> String {
@@ -44,14 +45,7 @@ pub fn list(heading: &str, items: impl IntoIterator<Item = impl AsRef<str>>) -> 
     if lines.is_empty() { lines } else { format!("{heading}:\n{lines}") }
 }
 
-impl Context {
-    /// Prints `value` as JSON if that was asked for, and else as `text` describes it.
-    pub fn report<T: Serialize>(&self, value: &T, text: impl FnOnce(&T) -> String) -> Result<ExitCode> {
-        print(&if self.json { crate::support::json::pretty(value) } else { text(value) })
-    }
-}
-
 /// `printed`, turned into exit 2 if there are problems.
 pub fn with_problems(printed: Result<ExitCode>, has_problems: bool) -> Result<ExitCode> {
-    printed.map(|code| if has_problems { ExitCode::from(super::PROBLEMS) } else { code })
+    printed.map(|code| if has_problems { ExitCode::from(PROBLEMS) } else { code })
 }

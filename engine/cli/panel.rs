@@ -1,7 +1,7 @@
 //! `ubp panel`.
 
+use super::context::{Context, seconds};
 use super::output::list;
-use super::{Context, seconds};
 use crate::delegate::Host;
 use crate::delegate::panel::agreement::{self, Mode, Question};
 use crate::delegate::panel::fusion::{self, Fusion, Label, Trace};

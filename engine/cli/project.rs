@@ -1,15 +1,17 @@
 //! The commands that set up or report on a whole project.
 
-use super::Context;
+use super::context::Context;
 use super::output::{self, list};
-use crate::install::Selection;
-use crate::install::doctor::{self, Health};
-use crate::project::status::Standing;
-use crate::project::trace::{Link, Trace};
-use crate::project::{Project, check, digest, init, migrate, report, status, test_report, trace};
-use crate::support::{json, text};
+use super::{status, task};
+use crate::store::{Project, paths};
+use crate::support::json;
+use crate::workflow::findings::Finding;
+use crate::workflow::init::Initialized;
+use crate::workflow::migrate::Migrated;
+use crate::workflow::trace::Trace;
+use crate::workflow::{check, digest, init, migrate, report, trace};
 use anyhow::{Context as _, Result};
-use serde_json::json;
+use serde::Serialize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -21,7 +23,7 @@ pub enum Command {
         #[arg(long, value_name = "DIR", default_value = ".")]
         project: PathBuf,
     },
-    /// Convert a Claude-harness project; its originals are kept
+    /// Give each Change its own tasks and evidence, or convert a Claude-harness project
     Migrate {
         /// Say what would be written and moved, and change nothing
         #[arg(long)]
@@ -31,7 +33,7 @@ pub enum Command {
     Status,
     /// Find what is wrong in the plan, the files and the wiring
     Check {
-        /// Count exports as changed since this commit [default: where the active Change began]
+        /// Count exports as new since this commit [default: where the Change began]
         #[arg(long, value_name = "REV")]
         base: Option<String>,
     },
@@ -58,124 +60,88 @@ pub enum Command {
     },
 }
 
+#[derive(Serialize)]
+struct Written {
+    path: PathBuf,
+}
+
 pub fn run(command: Command, context: &Context) -> Result<ExitCode> {
     let environment = &context.environment;
     match command {
-        Command::Init { project } => context.report(&init::init(&environment.absolute(project))?, |done| {
-            let repository = if done.created_repository { ", and a Git repository" } else { "" };
-            let summary = format!(
-                "Created {} files in {}/.ultra{repository}; kept {} that existed.\n",
-                done.created.len(),
-                done.project.display(),
-                done.preserved.len()
-            );
-            summary
-                + &list("Manifests here", &done.manifests)
-                + "Next: fill in .ultra/project-brief.md, which the ultra-init skill does with you."
-        }),
+        Command::Init { project } => context.report(&init::init(&environment.absolute(project))?, describe_init),
         Command::Migrate { dry_run } => {
-            let actions = migrate::migrate(&context.project()?, dry_run)?;
-            context.report(&json!({"dry_run": dry_run, "actions": actions}), |_| match actions.is_empty() {
-                true => "Nothing to migrate.".into(),
-                false => list(if dry_run { "Would" } else { "Done" }, &actions) + "The tasks belong to the draft Change `migrated`. `ubp status` and `ubp check` say what is next.",
-            })
+            context.report(&migrate::migrate(&context.project()?, dry_run)?, describe_migration)
         }
-        Command::Status => status(context),
+        Command::Status => status::run(context),
         Command::Check { base } => {
             let checked = check::check(&context.project()?, base.as_deref())?;
-            let lines = |findings: &[check::Finding]| {
-                findings
-                    .iter()
-                    .map(|finding| format!("{} [{}] {}", finding.file, finding.code, finding.message))
-                    .collect::<Vec<_>>()
-            };
-            let verdict = if checked.findings.is_empty() { "No findings.\n" } else { "" };
+            let line =
+                |finding: &Finding| format!("{} [{}] {}", finding.file, json::name_of(&finding.code), finding.message);
             let printed = context.report(&checked, |checked| {
-                format!(
-                    "{verdict}{}{}",
-                    list("Findings", lines(&checked.findings)),
-                    list("Warnings", lines(&checked.warnings))
-                )
+                let verdict = if checked.findings.is_empty() { "No findings.\n" } else { "" };
+                [
+                    verdict,
+                    &list("Findings", checked.findings.iter().map(line)),
+                    &list("Warnings", checked.warnings.iter().map(line)),
+                ]
+                .concat()
             });
             output::with_problems(printed, !checked.findings.is_empty())
         }
         Command::Digest { project, change_id } => {
             let directory = environment.absolute(project);
             let project = Project::find(&directory)?.map_or_else(|| Project::open(&directory), Ok)?;
-            output::print(&json::pretty(&digest::identities(
-                &project,
-                change_id.as_deref(),
-                test_report::is_v2_in(&project),
-            )?))
+            output::print(&json::pretty(&digest::identities(&project, change_id.as_deref())?))
         }
         Command::Trace { target } => {
             context.report(&trace::trace(&context.project()?, &target, &environment.absolute(&target))?, describe_trace)
         }
         Command::Report { out } => {
             let project = context.project()?;
-            let (page, path) = (
-                report::render(&project, environment)?,
-                out.as_ref().map_or(project.root.join(report::DEFAULT_PATH), |out| environment.absolute(out)),
-            );
-            match out {
-                Some(_) => std::fs::write(&path, page)
-                    .with_context(|| format!("cannot write {}; check that its directory exists", path.display()))?,
-                None => project.write(report::DEFAULT_PATH, page)?,
-            }
-            context.report(&json!({"path": path}), |_| path.display().to_string())
+            let page = report::render(&project)?;
+            let path = match out {
+                Some(out) => {
+                    let path = environment.absolute(out);
+                    std::fs::write(&path, page)
+                        .with_context(|| format!("cannot write {}; check that its directory exists", path.display()))?;
+                    path
+                }
+                None => {
+                    project.write(paths::REPORT_PAGE, page)?;
+                    project.root.join(paths::REPORT_PAGE)
+                }
+            };
+            context.report(&Written { path }, |written| written.path.display().to_string())
         }
     }
 }
 
-fn status(context: &Context) -> Result<ExitCode> {
-    let environment = &context.environment;
-    let mut standing = status::standing(Project::find(&environment.directory)?.as_ref());
-    let sites = Selection::default()
-        .existing(false, environment)
-        .map_err(|error| standing.warnings.push(format!("{error:#}")))
-        .unwrap_or_default();
-    let reports: Vec<_> = sites.iter().map(|site| doctor::examine_files(site, environment)).collect();
-    for report in reports.iter().filter(|report| report.status != Health::Healthy) {
-        standing.warnings.extend(
-            report
-                .issues
-                .first()
-                .map(|issue| format!("Install of {}: {} `ubp doctor` has more.", report.adapter, issue.message)),
-        );
-    }
-    let installs: Vec<_> = reports.iter().map(|report| json!({"adapter": report.adapter, "scope": report.scope, "files_intact": report.status == Health::Healthy})).collect();
-    let names: Vec<String> = reports.iter().map(|report| format!("{} ({})", report.adapter, report.scope)).collect();
-    let health = if names.is_empty() {
-        "Installed for: no host".into()
-    } else {
-        format!("Installed for: {}. `ubp doctor` tests the hooks.", names.join(", "))
-    };
-    context.report(&json::merged(json::to_value(&standing), json!({"installs": installs})), |_| {
-        describe_standing(&standing) + &health
-    })
+fn describe_init(done: &Initialized) -> String {
+    let repository = if done.created_repository { ", and a Git repository" } else { "" };
+    format!(
+        "Created {} files in {}{repository}; kept {} that existed.\n{}{}Next: fill in {}, which the ultra-init skill does with you.",
+        done.created.len(),
+        done.project.join(paths::ULTRA).display(),
+        done.preserved.len(),
+        list("Manifests here", &done.manifests),
+        list(&format!("Checks for every Change; correct them in {}", paths::CONFIG), &done.checks),
+        paths::BRIEF,
+    )
 }
 
-fn describe_standing(standing: &Standing) -> String {
-    let titled = |label: &str, id: &Option<String>, title: &Option<String>| {
-        id.iter().zip(title).map(|(id, title)| format!("{label} {id}: {title}\n")).collect::<String>()
-    };
-    let status::Counts { total, completed, in_progress, pending, longest_chain } = standing.tasks;
-    [
-        format!("Next: {}\n  {}\n", standing.route.unwrap_or("no skill yet"), standing.evidence),
-        list("Open question", &standing.question),
-        titled("Change", &standing.change, &standing.change_title),
-        if total > 0 { format!("  {completed} of {total} tasks completed, {in_progress} in progress, {pending} pending; longest chain {longest_chain}\n") } else { String::new() },
-        titled("Task", &standing.task, &standing.task_title),
-        list("Resume Note", standing.resume_note.iter().map(|note| text::clip(note, 1200))),
-        list("Stale", &standing.stale),
-        list("Risks", standing.risks.iter().take(8).map(|risk| text::clip(risk, 200))),
-        list("Warnings", standing.warnings.iter().map(|warning| text::clip(warning, 300))),
-    ]
-    .concat()
+fn describe_migration(migrated: &Migrated) -> String {
+    if migrated.actions.is_empty() {
+        return "Nothing to migrate.".into();
+    }
+    let arrival =
+        migrated.change.map(|id| format!("The tasks belong to the draft Change `{id}`. ")).unwrap_or_default();
+    list(if migrated.dry_run { "Would" } else { "Done" }, &migrated.actions)
+        + &arrival
+        + "`ubp status` and `ubp check` say what is next."
 }
 
 fn describe_trace(trace: &Trace) -> String {
-    let mut text: String = trace.tasks.iter().map(describe_link).collect();
+    let mut text: String = trace.tasks.iter().map(task::describe_link).collect();
     if trace.tasks.is_empty() {
         text = format!("No task owns {}.\n", trace.target);
     }
@@ -187,16 +153,4 @@ fn describe_trace(trace: &Trace) -> String {
         text += &format!("Branch: {}\n{last}", history.branch.as_deref().unwrap_or("none"));
     }
     text
-}
-
-pub fn describe_link(link: &Link) -> String {
-    let heading = format!("Task {} ({}): {}\n", link.id, link.status.name(), link.title);
-    [
-        heading,
-        list("Specs", &link.specs),
-        list("Target files", &link.target_files),
-        list("Touched files", &link.touched_files),
-        list("Criteria", &link.criteria),
-    ]
-    .concat()
 }

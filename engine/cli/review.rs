@@ -1,12 +1,14 @@
 //! `ubp review`.
 
-use super::Context;
+use super::context::Context;
 use super::output::list;
-use crate::project::review::packet::{self, Scope};
-use crate::project::review::{session_directory, summary};
-use crate::support::json;
-use anyhow::Result;
-use serde_json::Value;
+use crate::store::finding::Decision;
+use crate::store::review::LensFinding;
+use crate::workflow::focus::Focus;
+use crate::workflow::review::packet::{self, Scope, Started};
+use crate::workflow::review::sessions;
+use crate::workflow::review::summary::{self, Summary};
+use anyhow::{Context as _, Result};
 use std::process::ExitCode;
 
 #[derive(clap::Subcommand)]
@@ -49,10 +51,10 @@ pub struct ScopeArguments {
     /// The work since this task started
     #[arg(long, value_name = "ID")]
     task: Option<String>,
-    /// The work since the active Change began
+    /// The work since the Change began
     #[arg(long)]
     change: bool,
-    /// The active Change's intent and tasks
+    /// The Change's intent and tasks
     #[arg(long)]
     plan: bool,
     /// These commits; needs no Change
@@ -61,54 +63,51 @@ pub struct ScopeArguments {
 }
 
 pub fn run(command: Command, context: &Context) -> Result<ExitCode> {
-    let project = context.project()?;
+    let project = &context.project()?;
     match command {
         Command::Start { scope, skip } => {
-            let whole = if scope.plan { Scope::Plan } else { Scope::Change };
-            let scope = scope.task.map(Scope::Task).or(scope.range.map(Scope::Range)).unwrap_or(whole);
-            let skipped = skip
-                .iter()
-                .map(|skip| skip.split_once('=').unwrap_or((skip, "")))
-                .map(|(lens, reason)| (lens.into(), reason.into()))
-                .collect();
-            context.report(&packet::start(&project, &scope, &skipped)?, |started| {
-                let lenses = list(
-                    &format!("Lenses, each saving its <lens>.template.json as <lens>.json in {}", started.directory),
-                    &started.lenses,
-                );
-                format!(
-                    "Session: {}\nPacket: {}\nDigest: {}\nFiles in the diff: {}\n{lenses}",
-                    started.session,
-                    started.packet,
-                    started.packet_digest,
-                    started.diff_files.len()
-                )
-            })
+            let pairs = skip.iter().map(|skip| skip.split_once('=').unwrap_or((skip, "")));
+            let skipped = pairs.map(|(lens, reason)| (lens.into(), reason.into())).collect();
+            let started = if let Some(range) = &scope.range {
+                packet::start(project, &Scope::Range(range), skipped)?
+            } else if let Some(reference) = &scope.task {
+                let (focus, task) = Focus::of_task(project, reference)?;
+                packet::start(project, &Scope::Task(&focus, &task), skipped)?
+            } else {
+                let focus = Focus::require(project)?;
+                packet::start(project, &if scope.plan { Scope::Plan(&focus) } else { Scope::Change(&focus) }, skipped)?
+            };
+            context.report(&started, describe_start)
         }
         Command::Summary { session } => {
-            context.report(&summary::summarize(&project, &session_directory(&project, session.as_deref())?)?, describe)
+            context.report(&summary::summarize(project, &sessions::find(project, session.as_deref())?)?, describe)
         }
-        Command::Dispose { finding, decision, reason, session } => context.report(
-            &summary::dispose(
-                &project,
-                &session_directory(&project, session.as_deref())?,
-                &finding,
-                &decision,
-                &reason,
-            )?,
-            describe,
-        ),
+        Command::Dispose { finding, decision, reason, session } => {
+            let session = sessions::find(project, session.as_deref())?;
+            let decision = Decision::parse(&decision).context("there is no such decision")?;
+            context.report(&summary::dispose(project, &session, &finding, decision, &reason)?, describe)
+        }
     }
 }
 
-fn describe(summary: &Value) -> String {
-    let finding = |finding: &Value| {
-        let [id, severity, file, title] = ["id", "severity", "file", "title"].map(|key| json::text(&finding[key]));
+fn describe_start(started: &Started) -> String {
+    let heading = format!("Lenses, each saving its <lens>.template.json as <lens>.json in {}", started.directory);
+    format!(
+        "Session: {}\nPacket: {}\nDigest: {}\nFiles in the diff: {}\n{}",
+        started.session,
+        started.packet,
+        started.packet_digest,
+        started.diff_files.len(),
+        list(&heading, &started.lenses)
+    )
+}
+
+fn describe(summary: &Summary) -> String {
+    let line = |found: &LensFinding| {
         let ruling =
-            finding["disposition"]["decision"].as_str().map(|decision| format!(" ({decision})")).unwrap_or_default();
-        format!("{severity} {id} {file}:{} {title}{ruling}", finding["line"])
+            found.disposition.as_ref().map(|ruling| format!(" ({})", ruling.decision.name())).unwrap_or_default();
+        format!("{} {} {}:{} {}{ruling}", found.severity.name(), found.id, found.file, found.line, found.title)
     };
-    let findings = list("Findings", json::elements(&summary["findings"]).iter().map(finding));
-    let limitations = list("Limitations", json::elements(&summary["limitations"]).iter().map(json::text));
-    format!("{findings}{limitations}{}: {}", json::text(&summary["session"]), json::text(&summary["verdict"]))
+    let findings = list("Findings", summary.findings.iter().map(line));
+    format!("{findings}{}{}: {}", list("Limitations", &summary.limitations), summary.session, summary.verdict.name())
 }

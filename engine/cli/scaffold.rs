@@ -11,7 +11,7 @@ static SDK: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/sdk");
 static WIT: Dir = include_dir!("$CARGO_MANIFEST_DIR/wit");
 
 pub fn create(directory: &Path) -> Result<()> {
-    let id = crate::project::markdown::slug(disk::file_name(directory));
+    let id = crate::markdown::slug(disk::file_name(directory));
     ensure!(is_adapter_id(&id), "the directory's name becomes the id; start it with a letter and use only ASCII");
     ensure!(disk::entries(directory).is_empty(), "{} is not empty; name a new directory", directory.display());
     for (source, place) in [(&PROJECT, ""), (&SDK, "sdk/adapters-wit"), (&WIT, "sdk/wit")] {

@@ -1,26 +1,23 @@
-//! `ubp task` and `ubp change`.
+//! `ubp task`.
 
-use super::Context;
-use super::output::list;
-use crate::project::context::TaskContext;
-use crate::project::ledger::Ledger;
-use crate::project::progress::Progress;
-use crate::project::trace::Link;
-use crate::project::verify::{Choice, Subject};
-use crate::project::{Project, change, task};
-use crate::support::json;
+use super::context::Context;
+use super::output::{self, list};
+use crate::store::progress::Dimension;
+use crate::workflow::focus::Focus;
+use crate::workflow::task::{self, Edited, Listed, Request};
+use crate::workflow::trace::{self, Link, Shown};
 use anyhow::Result;
-use serde_json::json;
+use serde::Serialize;
 use std::process::ExitCode;
 
 #[derive(clap::Subcommand)]
-pub enum TaskCommand {
-    /// Append a task to the active Change, and write its context file
+pub enum Command {
+    /// Append a task to the Change, and write its context file
     #[command(
         after_help = "Example:\n  ubp task add t1 --title 'Count visits' --trace specs/product.md#scope --acceptance AC-1"
     )]
     Add {
-        /// Unique across all Changes
+        /// Unique within the Change
         id: String,
         /// One line
         #[arg(long, allow_hyphen_values = true)]
@@ -37,13 +34,15 @@ pub enum TaskCommand {
         /// 1 to 7; split anything harder
         #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u64).range(1..=7))]
         complexity: u64,
-        /// A task that comes first; may be repeated
+        /// A task that comes first, as CHANGE/ID if it is in another Change; may be repeated
         #[arg(long, value_name = "ID", value_delimiter = ',')]
         depends: Vec<String>,
         /// An acceptance id of the Change that it serves; may be repeated
         #[arg(long, value_name = "ID", value_delimiter = ',')]
         acceptance: Vec<String>,
     },
+    /// List the Change's tasks, and which are ready
+    List,
     /// Mark a task as in progress
     Start {
         /// The task
@@ -58,7 +57,7 @@ pub enum TaskCommand {
         #[arg(long, value_name = "ID")]
         task: Option<String>,
     },
-    /// Mark a task as completed. Missing evidence is reported, and does not block
+    /// Mark a task as completed. What is still open is recorded, and does not block
     Done {
         /// The task
         id: String,
@@ -66,131 +65,108 @@ pub enum TaskCommand {
         #[arg(long, allow_hyphen_values = true)]
         summary: String,
     },
+    /// Take an unfinished task out of the plan; its row and files stay
+    Drop {
+        /// The task
+        id: String,
+        /// Why
+        #[arg(long, allow_hyphen_values = true)]
+        reason: String,
+    },
     /// Show a task with its criteria, files, note and observed progress
     Show {
-        /// The task [default: the current one]
+        /// The task, as ID or CHANGE/ID [default: the current one]
         id: Option<String>,
     },
 }
 
-#[derive(clap::Subcommand)]
-pub enum ChangeCommand {
-    /// Write the draft intent of a new Change
-    New {
-        /// Unique across active, archived and abandoned Changes
-        id: String,
-        /// One line
-        #[arg(long, allow_hyphen_values = true)]
-        title: String,
-        /// The smallest that fits
-        #[arg(long, default_value = "standard", value_parser = ["quick", "standard", "major", "incident"])]
-        profile: String,
-    },
-    /// Archive the active Change, once its tasks are completed and delivery.md is written
-    Archive,
-    /// Close the active Change unfinished; its tasks and evidence stay
-    Abandon {
-        /// Why
-        #[arg(long, allow_hyphen_values = true)]
-        reason: String,
-        /// What the owner decided
-        #[arg(long, allow_hyphen_values = true, default_value = "Abandon")]
-        decision: String,
-        /// Evidence that can be used again
-        #[arg(long, allow_hyphen_values = true, default_value = "None")]
-        reusable: String,
-        /// How to recover, or the Change that follows
-        #[arg(long, allow_hyphen_values = true, default_value = "None")]
-        successor: String,
-    },
+#[derive(Serialize)]
+struct Added {
+    task: String,
+    context_file: String,
 }
 
-pub fn run_task(command: TaskCommand, context: &Context) -> Result<ExitCode> {
-    let project = context.project()?;
-    let changed = |id: &str, what: &str, warnings: Vec<String>| {
-        context.report(&json!({"task": id, "result": what, "warnings": warnings}), |_| {
-            format!("Task {id}: {what}.\n{}", list("Warnings", &warnings))
-        })
-    };
+pub fn run(command: Command, context: &Context) -> Result<ExitCode> {
+    let project = &context.project()?;
     match command {
-        TaskCommand::Add { id, title, trace, kind, priority, complexity, depends, acceptance } => {
-            let (path, is_new) = task::add(
-                &project,
-                &task::NewTask {
-                    id: id.clone(),
-                    title,
-                    kind,
-                    priority,
-                    complexity,
-                    dependencies: depends,
-                    trace_to: trace,
-                    acceptance_ids: acceptance,
-                },
-            )?;
-            if !is_new {
-                super::output::say(&format!(
-                    "{path} was already there and is unchanged; list the acceptance ids in it yourself."
+        Command::Add { id, title, trace, kind, priority, complexity, depends, acceptance } => {
+            let request = Request {
+                id: id.clone(),
+                title,
+                kind,
+                priority,
+                complexity,
+                dependencies: depends,
+                trace_to: trace,
+                acceptance_ids: acceptance,
+            };
+            let task::Added { context_file, is_context_new } = task::add(project, request)?;
+            if !is_context_new {
+                output::say(&format!(
+                    "{context_file} was already there and is unchanged; list the acceptance ids in it yourself."
                 ));
             }
-            context.report(&json!({"task": id, "context_file": path}), |_| format!("Task {id}: added. Fill in {path}"))
-        }
-        TaskCommand::Start { id } => changed(&id, "in progress", task::start(&project, &id)?),
-        TaskCommand::Note { text, task } => {
-            changed(&task::note(&project, task.as_deref(), &text)?, "Resume Note written", vec![])
-        }
-        TaskCommand::Done { id, summary } => {
-            task::done(&project, &id, &summary)?;
-            changed(
-                &id,
-                "completed",
-                evidence_warnings(&project, &id, context).unwrap_or_else(|error| vec![format!("{error:#}")]),
-            )
-        }
-        TaskCommand::Show { id } => {
-            let ledger = Ledger::read(&project)?;
-            let task = task::chosen(&project, &ledger, id.as_deref())?;
-            let (file, progress) = (TaskContext::require(&project, task)?, Progress::read(&project, &task.id));
-            let link = Link { criteria: file.bullets(), ..Link::new(&project, task) };
-            let observed = crate::project::progress::DIMENSIONS.map(|name| format!("{name}: {}", progress.get(name)));
-            let more = json!({"context_file": file.path, "dependencies": task.dependencies, "acceptance_ids": file.acceptance_ids(), "resume_note": file.resume_note(), "progress": progress});
-            context.report(&json::merged(json::to_value(&link), more), |_| {
-                let lists = [
-                    list("Change acceptance", file.acceptance_ids()),
-                    list("After", &task.dependencies),
-                    list("Resume Note", file.resume_note()),
-                    list("Observed", observed),
-                ];
-                format!("{}{}Context: {}", super::project::describe_link(&link), lists.concat(), file.path)
+            context.report(&Added { task: id, context_file }, |added| {
+                format!("Task {}: added. Fill in {}", added.task, added.context_file)
             })
+        }
+        Command::List => context.report(&task::list(&Focus::require(project)?)?, |tasks| describe_list(tasks)),
+        Command::Start { id } => context.report(&task::start(project, &id)?, describe_edit),
+        Command::Note { text, task } => context.report(&task::note(project, task.as_deref(), &text)?, describe_edit),
+        Command::Done { id, summary } => context.report(&task::done(project, &id, &summary)?, describe_edit),
+        Command::Drop { id, reason } => context.report(&task::drop(project, &id, &reason)?, describe_edit),
+        Command::Show { id } => {
+            let (focus, task) = task::named_or_current(project, id.as_deref())?;
+            context.report(&trace::show(&focus, &task)?, describe_task)
         }
     }
 }
 
-fn evidence_warnings(project: &Project, id: &str, context: &Context) -> Result<Vec<String>> {
-    let subject = Subject::choose(project, &Choice::Task(id.into()), &context.environment)?;
-    let (verdict, gaps) = (subject.verdict(project)?, subject.evidence(project)?.gaps());
-    let unproven = verdict
-        .criteria
-        .iter()
-        .filter(|criterion| criterion.status != "verified")
-        .map(|criterion| format!("{} is {}.", criterion.id, criterion.status));
-    Ok(unproven.chain((!gaps.is_empty()).then(|| format!("The evidence has gaps: {}.", gaps.join(", ")))).collect())
+fn describe_edit(edited: &Edited) -> String {
+    format!("Task {}: {}.\n{}", edited.task, edited.result, list("Warnings", &edited.warnings))
 }
 
-pub fn run_change(command: ChangeCommand, context: &Context) -> Result<ExitCode> {
-    let project = context.project()?;
-    let (what, path) = match command {
-        ChangeCommand::New { id, title, profile } => ("Drafted", change::new(&project, &id, &title, &profile)?),
-        ChangeCommand::Archive => ("Archived in", change::archive(&project)?),
-        ChangeCommand::Abandon { reason, decision, reusable, successor } => {
-            let closure = [
-                ("Owner decision", &*decision),
-                ("Reason", &reason),
-                ("Reusable evidence", &reusable),
-                ("Recovery or successor", &successor),
-            ];
-            ("Abandoned in", change::abandon(&project, &closure)?)
-        }
+fn describe_list(tasks: &[Listed]) -> String {
+    let width = tasks.iter().map(|task| task.id.len()).max().unwrap_or_default();
+    let line = |task: &Listed| {
+        let state = if task.ready { "ready" } else { task.status.name() };
+        let remark = match &task.started_in {
+            Some(place) => format!(" (started in {})", place.display()),
+            None if task.waits_for.is_empty() => String::new(),
+            None => format!(" (waits for {})", task.waits_for.join(", ")),
+        };
+        format!("{:width$}  {state:11}  {}{remark}\n", task.id, task.title)
     };
-    context.report(&json!({"path": path}), |_| format!("{what} {path}"))
+    if tasks.is_empty() {
+        "The Change has no task; add one with `ubp task add`.".into()
+    } else {
+        tasks.iter().map(line).collect()
+    }
+}
+
+fn describe_task(shown: &Shown) -> String {
+    let observed =
+        Dimension::ALL.map(|dimension| format!("{}: {}", dimension.name(), shown.progress.get(dimension).name()));
+    [
+        describe_link(&shown.link),
+        list("Change acceptance", shown.acceptance.iter().map(|criterion| criterion.describe())),
+        list("Cannot be run", &shown.problems),
+        list("After", &shown.dependencies),
+        list("Resume Note", &shown.resume_note),
+        list("Observed", observed),
+        format!("Context: {}", shown.context_file),
+    ]
+    .concat()
+}
+
+pub fn describe_link(link: &Link) -> String {
+    [
+        format!("Task {} ({}): {}\n", link.id, link.status.name(), link.title),
+        list("Change", &link.change_id),
+        list("Specs", &link.specs),
+        list("Target files", &link.target_files),
+        list("Touched files", &link.touched_files),
+        list("Criteria", &link.criteria),
+    ]
+    .concat()
 }

@@ -1,7 +1,7 @@
 //! The answer that a worker must end with, and finding it in the model's last message.
 
 use crate::support::environment::Environment;
-use crate::support::{disk, json, secrets};
+use crate::support::{disk, json, masking};
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -125,7 +125,7 @@ impl Answer {
 
     pub fn mask(&mut self, environment: &Environment) {
         let Answer { schema: _, status: _, summary, changed_files, checks, evidence, questions, residual_risks } = self;
-        let mask = |text: &mut String| *text = secrets::mask_output(text, environment);
+        let mask = |text: &mut String| *text = masking::mask_output(text, environment);
         mask(summary);
         for list in [changed_files, evidence, questions, residual_risks] {
             list.iter_mut().for_each(mask);

@@ -1,7 +1,7 @@
 //! Copies of the files that a patch will replace. `git apply` removes them all before it writes any, and does not
 //! bring them back if a write fails.
 
-use crate::project::git::Git;
+use crate::git::Git;
 use crate::support::disk;
 use anyhow::{Context, Result};
 use std::fs;
@@ -23,19 +23,14 @@ fn is_file_or_link(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|metadata| !metadata.is_dir())
 }
 
-fn duplicate(from: &Path, to: &Path) -> std::io::Result<()> {
-    from.read_link().map_or_else(|_| fs::copy(from, to).map(drop), |target| disk::symlink(&target, to))
-}
-
 impl Backup {
     pub fn of(git: &Git, paths: &[String]) -> Result<Backup> {
-        let directory = tempfile::Builder::new().prefix("ubp-before-apply-").tempdir_in(git.repository.git_dir())?;
+        let directory = tempfile::Builder::new().prefix("ubp-before-apply-").tempdir_in(git.git_directory())?;
         let before = |name: &String| {
             let path = git.top.join(name);
             let copy = is_file_or_link(&path).then(|| directory.path().join(name));
             if let Some(copy) = &copy {
-                fs::create_dir_all(copy.parent().unwrap_or(copy))
-                    .and_then(|()| duplicate(&path, copy))
+                disk::copy_entry(&path, copy)
                     .with_context(|| format!("cannot back up {name}; check its permissions and the free space"))?;
             }
             Ok(Before { stamp: disk::stamp(&path), path, copy })
@@ -54,8 +49,7 @@ impl Backup {
                 let Some(copy) = copy else { continue };
                 // A directory here is one that the patch made.
                 disk::remove(path)?;
-                fs::create_dir_all(path.parent().unwrap_or(path))?;
-                duplicate(copy, path)?;
+                disk::copy_entry(copy, path)?;
             }
             Ok(())
         };

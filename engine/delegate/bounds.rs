@@ -26,5 +26,5 @@ impl Bounds {
 }
 
 pub fn is_protected(path: &str) -> bool {
-    path.split('/').any(|part| part == ".git" || part == ".ultra")
+    path.split('/').any(|part| part == ".git") || crate::store::paths::is_in_any(path)
 }

@@ -1,14 +1,15 @@
 //! What a caller does with a delegation once it has started: watch, cancel, apply and clean.
 
 use super::backup::Backup;
-use super::delegation::{CANCEL_REQUEST, Delegation, LOCK, RECEIPT, RESULT, WORKTREES};
+use super::delegation::{CANCEL_REQUEST, Delegation, LOCK, RECEIPT, RESULT};
 use super::failure::{Failure, FailureKind};
 use super::outcome::Outcome;
 use super::receipt::Receipt;
 use super::worker::Ran;
 use super::{supervisor, work};
-use crate::project::Project;
-use crate::project::git::{self, Git};
+use crate::git::{self, Git};
+use crate::store::Project;
+use crate::store::paths::WORKTREES;
 use crate::support::environment::Environment;
 use crate::support::{disk, json, process, text};
 use anyhow::{Context, Result, bail, ensure};
@@ -93,7 +94,7 @@ fn settle(delegation: &Delegation, environment: &Environment) -> Result<Option<O
 pub fn status(delegation: &Delegation, environment: &Environment) -> Result<Status> {
     if !delegation.directory.is_dir() {
         let kept = Git::open(&environment.directory)
-            .and_then(|git| work::kept_result(&work::find(&git, &work::saved_ref(&delegation.id))?))
+            .and_then(|git| work::kept_result(&git, work::find(&git, &work::saved_ref(&delegation.id))?))
             .with_context(|| format!("there is no delegation at {}; check the id", delegation.directory.display()))?;
         return Ok(Status::Ended(kept.into()));
     }
@@ -173,7 +174,7 @@ pub fn apply(delegation: &Delegation, project: &Project, environment: &Environme
     // The ref is written before the result, so it is looked up after it.
     let outcome = settle(delegation, environment)?;
     let saved = work::find(&git, &work::saved_ref(id));
-    let kept_result = saved.as_ref().and_then(work::kept_result);
+    let kept_result = saved.and_then(|commit| work::kept_result(&git, commit));
     let result = kept_result
         .or(outcome)
         .with_context(|| format!("`{id}` has no result; check the id, or use `ubp delegate wait {id}`"))?;
@@ -182,8 +183,8 @@ pub fn apply(delegation: &Delegation, project: &Project, environment: &Environme
         bail!("`{id}` failed ({kind}), so nothing is applied; any changes are in `git show {}`", work::saved_ref(id));
     }
     if let Some(commit) = saved {
-        apply_commit(&git, &commit, id)?;
-        work::set_ref(&git, &work::applied_ref(id), commit.id)?;
+        apply_commit(&git, commit, id)?;
+        git.set_ref(&work::applied_ref(id), commit)?;
     }
     Ok(Done::Applied { delegation_id: id.clone(), changed_files: result.answer.changed_files })
 }
@@ -199,7 +200,7 @@ pub fn clean(delegation: &Delegation, project: &Project, force: bool, environmen
     ensure!(
         spec.is_some()
             || saved.is_some()
-            || git.repository.prepare_remove_worktree(&worktree).is_ok()
+            || git.has_worktree(&worktree)
             || is_by_convention && delegation.directory.is_dir(),
         "there is no delegation `{id}`; check the id"
     );
@@ -216,8 +217,7 @@ pub fn clean(delegation: &Delegation, project: &Project, force: bool, environmen
         let Some(spec) = &spec else { return Ok(!checkout.status()?.is_empty()) };
         let changed = work::changed_files(&checkout, spec)?;
         Ok(!changed.is_empty()
-            && Some(work::tree(&checkout, spec, &changed)?)
-                != saved.as_ref().and_then(|commit| Some(commit.tree_id().ok()?.detach())))
+            && Some(work::tree(&checkout, spec, &changed)?) != saved.and_then(|commit| git.tree_id(commit).ok()))
     };
     ensure!(
         force || !is_unapplied,
@@ -229,22 +229,20 @@ pub fn clean(delegation: &Delegation, project: &Project, force: bool, environmen
         worktree.display()
     );
     ensure!(disk::resolve(&worktree) == worktree, "{WORKTREES} leads elsewhere through a link; remove the link");
-    work::remove_worktree(&git, &worktree)?;
+    git.remove_worktree(&worktree)?;
     // A directory of the caller's choosing may hold more than our files.
     if is_by_convention && disk::resolve(&delegation.directory) == delegation.directory {
         disk::remove(&delegation.directory)?;
     }
     for name in [work::saved_ref(id), work::applied_ref(id)] {
-        if let Some(reference) = git.repository.try_find_reference(&name)? {
-            reference.delete()?;
-        }
+        git.delete_ref(&name)?;
     }
     Ok(Done::Cleaned { delegation_id: id.clone() })
 }
 
-fn apply_commit(git: &Git, commit: &gix::Commit, id: &str) -> Result<()> {
-    let base = git.resolve(&format!("{}^", commit.id))?;
-    let range = format!("{base}..{}", commit.id);
+fn apply_commit(git: &Git, commit: git::ObjectId, id: &str) -> Result<()> {
+    let base = git.resolve(&format!("{commit}^"))?;
+    let range = format!("{base}..{commit}");
     let paths = git.changed_in(&range)?;
     // A patch can fit a second place that reads the same, so it is applied again only to the untouched files.
     if work::find(git, &work::applied_ref(id)).is_some() {
@@ -255,7 +253,7 @@ fn apply_commit(git: &Git, commit: &gix::Commit, id: &str) -> Result<()> {
         );
     }
     let mut patch = tempfile::tempfile()?;
-    patch.write_all(&git::output_of(&mut git.patch_command(&["--binary", &range]))?)?;
+    patch.write_all(&git.patch_of_range(&range, true)?)?;
     patch.rewind()?;
     let backup = Backup::of(git, &paths)?;
     let Err(error) = git::output_of(git.command(&["apply", "--whitespace=nowarn"]).stdin(patch)) else {

@@ -2,13 +2,11 @@
 
 use super::outcome::Outcome;
 use super::spec::Spec;
-use crate::project::{Found, Project};
+use crate::store::paths::DELEGATIONS;
+use crate::store::{Found, Project};
 use crate::support::{disk, json, text};
 use anyhow::{Result, ensure};
 use std::path::{Path, PathBuf};
-
-pub const DELEGATIONS: &str = ".ultra/.runtime/delegations";
-pub const WORKTREES: &str = ".ultra/.runtime/worktrees";
 
 pub const LOCK: &str = "run.lock";
 pub const SCHEMA: &str = "result-schema.json";

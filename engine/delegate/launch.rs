@@ -1,16 +1,17 @@
 //! `ubp delegate run`: checks the request, and leaves a detached supervisor.
 
 use super::bounds::{Bounds, is_protected};
-use super::delegation::{DELEGATIONS, Delegation, LOCK, RECEIPT, RESULT, SCHEMA, SPEC, STDERR, STDOUT, WORKTREES};
+use super::delegation::{Delegation, LOCK, RECEIPT, RESULT, SCHEMA, SPEC, STDERR, STDOUT};
 use super::host::Host;
 use super::receipt::{Receipt, ReceiptStatus};
 use super::spec::{Input, Spec};
 use super::worker::Worker;
 use super::{answer, work};
-use crate::project::Project;
-use crate::project::git::{Difference, Extent, Git};
+use crate::git::{Difference, Extent, Git};
+use crate::store::Project;
+use crate::store::paths::{self, DELEGATIONS, WORKTREES};
 use crate::support::environment::Environment;
-use crate::support::{disk, json, process, secrets, text};
+use crate::support::{disk, json, masking, process, text};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -65,7 +66,7 @@ impl<'a> Launcher<'a> {
         let git = Git::require(&project.root)?.for_writing()?;
         let worker = Worker::load(&host.id, environment)?;
         worker.program(environment)?;
-        worker.check_can_run(Some(git.repository.common_dir()), environment)?;
+        worker.check_can_run(Some(&git.common_directory()), environment)?;
         Ok(Launcher { project, git, host, worker, timeout, environment })
     }
 
@@ -91,7 +92,7 @@ impl<'a> Launcher<'a> {
         }
 
         // Deleting `.runtime` leaves a worktree of this name registered.
-        work::remove_worktree(&self.git, &worktree)?;
+        self.git.remove_worktree(&worktree)?;
         self.project.make_directory(DELEGATIONS)?;
         std::fs::create_dir(&delegation.directory).with_context(|| used(&delegation))?;
         let envelope = Envelope {
@@ -112,12 +113,7 @@ impl<'a> Launcher<'a> {
                 })
                 .as_bytes(),
             )?;
-            self.git.repository.add_worktree(
-                &envelope.worktree,
-                gix::worktree::add::Head::Detached(head),
-                gix::progress::Discard,
-                &Default::default(),
-            )?;
+            self.git.add_worktree(&envelope.worktree, head)?;
             for root in writable_roots
                 .iter()
                 .map(|root| envelope.worktree.join(root))
@@ -128,7 +124,7 @@ impl<'a> Launcher<'a> {
             self.launch(&envelope, notices)
         };
         launch().inspect_err(|_| {
-            let _ = work::remove_worktree(&self.git, &envelope.worktree).and(disk::remove(&delegation.directory));
+            let _ = self.git.remove_worktree(&envelope.worktree).and(disk::remove(&delegation.directory));
         })
     }
 
@@ -154,8 +150,7 @@ impl<'a> Launcher<'a> {
         ensure!(!is_used && work::find(&self.git, &work::saved_ref(&delegation.id)).is_none(), used(&delegation));
 
         let worktree = work::open(&inside(&envelope.worktree)?)?;
-        let is_ours =
-            disk::resolve(worktree.repository.common_dir()) == disk::resolve(self.git.repository.common_dir());
+        let is_ours = worktree.common_directory() == self.git.common_directory();
         ensure!(
             is_ours,
             "{} is not a worktree of this repository; make one with `git worktree add`",
@@ -202,7 +197,7 @@ impl<'a> Launcher<'a> {
         let Permission { schema, writable_roots, external_effects } = serde_json::from_value(json::parse(permission)?)?;
         ensure!(schema == PERMISSION_SCHEMA, "`$schema` must be {PERMISSION_SCHEMA}");
         ensure!(external_effects.is_empty(), "`external_effects` must be empty; a worker gains no such authority");
-        let mut protected = vec![".git".into(), ".ultra".into(), format!("{}.ultra", self.git.prefix)];
+        let mut protected = vec![".git".into(), paths::ULTRA.into(), format!("{}{}", self.git.prefix, paths::ULTRA)];
         protected.dedup();
         let mut roots = std::collections::BTreeSet::new();
         for root in &writable_roots {
@@ -280,7 +275,7 @@ impl<'a> Launcher<'a> {
             stderr_file: delegation.file(STDERR),
             cancel_command: delegation.cancel_command(),
             worktree: spec.bounds.worktree.clone(),
-            notices: notices.iter().map(|notice| secrets::mask_output(notice, self.environment)).collect(),
+            notices: notices.iter().map(|notice| masking::mask_output(notice, self.environment)).collect(),
         };
         disk::write_atomic(&delegation.file(RECEIPT), json::pretty(&receipt).as_bytes())?;
         Ok(receipt)
@@ -289,12 +284,10 @@ impl<'a> Launcher<'a> {
 
 /// A host that bounds writes by pattern would follow a link out of its roots.
 fn check_links(worktree: &Git, spec: &Spec) -> Result<()> {
-    let index = worktree.repository.index_or_empty()?;
-    let links = index
-        .entries()
-        .iter()
-        .filter(|entry| entry.mode == gix::index::entry::Mode::SYMLINK && spec.launch.confined_to.is_none());
-    for link in links.map(|entry| entry.path(&index).to_string()).filter(|link| spec.bounds.allows(link)) {
+    if spec.launch.confined_to.is_some() {
+        return Ok(());
+    }
+    for link in worktree.links()?.into_iter().filter(|link| spec.bounds.allows(link)) {
         ensure!(
             spec.bounds.allows_target_of(&link),
             "{link} is a link out of the writable roots; choose roots without it"

@@ -7,7 +7,7 @@ use super::outcome::Outcome;
 use super::spec::{Input, Spec};
 use super::work;
 use super::worker::{Ran, Worker};
-use crate::project::git::Git;
+use crate::git::Git;
 use crate::support::environment::Environment;
 use crate::support::{disk, json, process, text};
 use anyhow::{Context, Result};

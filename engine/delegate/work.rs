@@ -2,10 +2,10 @@
 
 use super::outcome::Outcome;
 use super::spec::Spec;
-use crate::project::git::{Difference, Differences, Extent, Git};
+use crate::git::{Difference, Differences, Extent, Git, ObjectId};
+use crate::store::paths;
 use crate::support::disk;
 use anyhow::{Context, Result};
-use gix::ObjectId;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -71,61 +71,27 @@ pub fn changed_in_checkout(spec: &Spec) -> Vec<String> {
     let (top, before) = &spec.checkout;
     let now = Git::open(top).and_then(|git| uncommitted(&git).ok()).unwrap_or_default();
     now.into_iter()
-        .filter(|(path, stamp)| before.get(path) != Some(stamp) && !path.contains(".ultra/"))
+        .filter(|(path, stamp)| before.get(path) != Some(stamp) && !paths::is_in_any(path))
         .map(|(path, _)| path)
         .collect()
 }
 
 /// The base's tree with the changed files as they now are.
 pub fn tree(git: &Git, spec: &Spec, changed: &[String]) -> Result<ObjectId> {
-    let repository = &git.repository;
-    let mut editor = repository.edit_tree(repository.find_commit(git.resolve(&spec.base_head)?)?.tree_id()?)?;
-    let (mut filters, index) = repository.filter_pipeline(None)?;
-    for path in changed.iter().filter(|path| !path.split('/').any(|part| part == ".git")) {
-        match filters.worktree_file_to_object(path.as_str().into(), &index)? {
-            Some((id, kind, _)) => editor.upsert(path.as_str(), kind, id)?,
-            None if path.contains(char::REPLACEMENT_CHARACTER) => {
-                anyhow::bail!("the name of {path} is not UTF-8; take the work from {}", git.top.display())
-            }
-            None => editor.remove(path.as_str())?,
-        };
-    }
-    Ok(editor.write()?.detach())
+    git.write_tree(git.resolve(&spec.base_head)?, changed)
 }
 
 /// Commits the changes on top of the base, with the result as the message. No branch moves.
 pub fn save(git: &Git, spec: &Spec, changed: &[String], id: &str, result: &str) -> Result<()> {
-    let signature =
-        gix::actor::Signature { name: "ubp".into(), email: "ubp@localhost".into(), time: gix::date::Time::now_utc() };
-    let commit = gix::objs::Commit {
-        tree: tree(git, spec, changed)?,
-        parents: [git.resolve(&spec.base_head)?].into_iter().collect(),
-        author: signature.clone(),
-        committer: signature,
-        encoding: None,
-        message: format!("Delegation {id}\n\n{result}").into(),
-        extra_headers: vec![],
-    };
-    set_ref(git, &saved_ref(id), git.repository.write_object(&commit)?.detach())
+    let message = format!("Delegation {id}\n\n{result}");
+    git.set_ref(&saved_ref(id), git.write_commit(tree(git, spec, changed)?, git.resolve(&spec.base_head)?, &message)?)
 }
 
 /// The result that [`save`] put in a commit's message.
-pub fn kept_result(commit: &gix::Commit) -> Option<Outcome> {
-    serde_json::from_str(commit.message_raw_sloppy().to_string().split_once("\n\n")?.1).ok()
+pub fn kept_result(git: &Git, commit: ObjectId) -> Option<Outcome> {
+    serde_json::from_str(git.message_of(commit)?.split_once("\n\n")?.1).ok()
 }
 
-pub fn set_ref(git: &Git, name: &str, commit: ObjectId) -> Result<()> {
-    git.repository.reference(name, commit, gix::refs::transaction::PreviousValue::Any, "ubp delegate")?;
-    Ok(())
-}
-
-pub fn find<'a>(git: &'a Git, name: &str) -> Option<gix::Commit<'a>> {
-    git.repository.try_find_reference(name).ok()??.peel_to_commit().ok()
-}
-
-pub fn remove_worktree(git: &Git, worktree: &Path) -> Result<()> {
-    if let Ok(target) = git.repository.prepare_remove_worktree(worktree) {
-        target.remove(gix::worktree::remove::Force::DiscardChanges, gix::progress::Discard)?;
-    }
-    disk::remove(worktree)
+pub fn find(git: &Git, name: &str) -> Option<ObjectId> {
+    git.resolve(name).ok()
 }

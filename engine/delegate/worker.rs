@@ -8,7 +8,7 @@ use crate::adapter::delegate::{Ending, Job, Share};
 use crate::adapter::{Adapter, Manifest, Roots, Sandbox};
 use crate::support::environment::Environment;
 use crate::support::process::{self, Ended};
-use crate::support::{disk, json, secrets, text};
+use crate::support::{disk, json, masking, secrets, text};
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
@@ -236,15 +236,15 @@ impl Worker {
             confine::restrict(&mut command, writable)?;
         }
         let name = &self.manifest.name;
-        let ended = match process::spawn_group(&mut command) {
-            Ok(mut child) => Ok(process::supervise(&mut child, timeout, is_cancelled)?),
+        let ended = match process::spawn_group(command) {
+            Ok(group) => Ok(process::supervise(group, timeout, is_cancelled)?),
             Err(error) => Err(format!("{name} could not be started from {}: {error}", launch.command.display())),
         };
         launch.end_strays();
         let status = if let Ok(Ended::Exited(status)) = &ended { Some(*status) } else { None };
         let ending =
             Ending { code: status.and_then(|status| status.code()), stdout: tail(stdout)?, stderr: tail(stderr)? };
-        let mask = |text: &str| secrets::mask_output(text, environment);
+        let mask = |text: &str| masking::mask_output(text, environment);
         let message = match ended {
             Err(reason) => Err(Failure::new(FailureKind::SpawnError, reason)),
             Ok(Ended::Cancelled) => Err(Failure::cancelled()),

@@ -11,7 +11,8 @@ mod tests;
 
 pub use class::Class;
 
-use crate::project::{Project, git::top_above};
+use crate::git::top_above;
+use crate::store::Project;
 use crate::support::environment::Environment;
 use crate::support::{secrets, text};
 use rules::{Finding, Scene};
@@ -30,6 +31,8 @@ pub struct Verdict {
     pub digest: String,
     /// Settings files that could not be read, and were left out.
     pub problems: Vec<String>,
+    /// Whether it is known to change no file.
+    pub only_reads: bool,
     /// Credentials in the command, which must never be shown or stored.
     credentials: Vec<String>,
 }
@@ -42,10 +45,11 @@ pub fn judge(command: &str, directory: &Path, project: Option<&Project>, environ
     let judged = limits::within(command, move |command| {
         let (place, root, settings, environment) = owned;
         let script = shell::calls(command, &place, &root, &environment)?;
-        Ok((rules::apply(&script, &Scene::new(&root, &settings, &environment)), rules::credentials::find(&script)))
+        let findings = rules::apply(&script, &Scene::new(&root, &settings, &environment));
+        Ok((findings, rules::credentials::find(&script), rules::reading::only_reads(&script)))
     });
-    let (mut findings, credentials) =
-        judged.unwrap_or_else(|limit| (vec![Finding::new(Class::TooComplex, limit)], vec![]));
+    let (mut findings, credentials, only_reads) =
+        judged.unwrap_or_else(|limit| (vec![Finding::new(Class::TooComplex, limit)], vec![], false));
     if !credentials.is_empty() {
         let effect = "it holds a literal credential, which would stay in transcripts and shell history";
         findings.push(Finding::new(Class::Credential, effect));
@@ -58,6 +62,7 @@ pub fn judge(command: &str, directory: &Path, project: Option<&Project>, environ
         class: finding.map(|finding| finding.class),
         digest,
         problems,
+        only_reads,
         credentials,
     };
     if let Some(Finding { class, effect, safer }) = finding {

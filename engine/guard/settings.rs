@@ -1,12 +1,11 @@
 //! The guard's settings. A project can only tighten it; only the user can relax it.
 
 use super::class::Class;
-use crate::project::Project;
+use crate::store::Project;
+use crate::store::paths::GUARD_SETTINGS;
 use crate::support::{disk, environment::State, toml};
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
-
-pub const PROJECT_FILE: &str = ".ultra/guard.toml";
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -45,13 +44,13 @@ impl Settings {
     }
 
     fn read(project: &Project) -> Result<Settings> {
-        parse(project.text(PROJECT_FILE)?).context(PROJECT_FILE)
+        parse(project.text(GUARD_SETTINGS)?).context(GUARD_SETTINGS)
     }
 
     fn check_tightens(&self) -> Result<()> {
         ensure!(
             self.relax.is_empty(),
-            "{PROJECT_FILE}: `relax` is ignored in a project; only the user's own guard.toml can relax a class"
+            "{GUARD_SETTINGS}: `relax` is ignored in a project; only the user's own guard.toml can relax a class"
         );
         Ok(())
     }

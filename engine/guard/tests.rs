@@ -1,7 +1,7 @@
 //! The labelled commands, and long everyday ones that only look dangerous. They are judged and never run.
 
 use super::{Class, Decision, Verdict, judge};
-use crate::project::Project;
+use crate::store::Project;
 use crate::support::environment::{Environment, State};
 use serde::Deserialize;
 use std::fs;

@@ -1,8 +1,9 @@
 //! A subagent's claims about files that do not exist.
 
-use super::Turn;
-use crate::project::git::Git;
-use crate::project::source;
+use super::turn::Turn;
+use crate::git::Git;
+use crate::sensors::source;
+use crate::store::paths;
 use crate::support::text;
 use std::collections::BTreeSet;
 
@@ -16,7 +17,7 @@ pub fn check(turn: &Turn, message: &str) -> Option<String> {
     let sentences = message.lines().flat_map(|line| line.split(". ")).filter(|sentence| is_claim(sentence));
     let words = sentences
         .flat_map(|sentence| sentence.split(|letter: char| letter.is_whitespace() || "`\"'()[],;".contains(letter)));
-    let bases = [&turn.directory, &turn.project.root, &turn.project.root.join(".ultra")];
+    let bases = [&turn.directory, &turn.project.root, &turn.project.root.join(paths::ULTRA)];
     let exists = |path: &str| {
         bases
             .iter()
@@ -25,8 +26,7 @@ pub fn check(turn: &Turn, message: &str) -> Option<String> {
     let mut absent: BTreeSet<&str> = words.filter_map(path_in).take(200).filter(|path| !exists(path)).collect();
     if !absent.is_empty() {
         // Reports often give only the end of a path.
-        let files =
-            Git::open(&turn.project.root).and_then(|git| git.files(&git.status().ok()?).ok()).unwrap_or_default();
+        let files = Git::open(&turn.project.root).and_then(|git| git.files().ok()).unwrap_or_default();
         absent
             .retain(|path| !files.iter().any(|file| file.strip_suffix(path).is_some_and(|start| start.ends_with('/'))));
     }

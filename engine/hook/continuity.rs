@@ -1,18 +1,18 @@
 //! Carrying work across compactions and sessions.
 
-use super::Turn;
 use super::session::Session;
-use crate::project::context::TaskContext;
-use crate::project::git::{Difference, Git};
-use crate::project::ledger::Status;
-use crate::project::markdown::Document;
-use crate::project::progress::{self, Progress};
-use crate::project::{Project, trail};
+use super::turn::Turn;
+use crate::git::{Difference, Git};
+use crate::markdown::Document;
+use crate::store::context::TaskContext;
+use crate::store::paths::{self, COMPACT_SNAPSHOT as SNAPSHOT};
+use crate::store::progress::{Progress, Seen};
+use crate::store::task::{Status, Task};
+use crate::store::{Project, trail};
 use crate::support::{disk, text};
 use anyhow::Result;
 use std::time::{Duration, SystemTime};
 
-const SNAPSHOT: &str = ".ultra/.runtime/compact-snapshot.md";
 const SNAPSHOT_LIFETIME: Duration = Duration::from_secs(3600);
 /// File times come from a coarser clock than ours.
 const CLOCK_SLACK: f64 = 0.02;
@@ -42,7 +42,7 @@ pub fn save_snapshot(project: &Project, session: &Session) -> Result<()> {
         text::now(),
         git.and_then(|git| git.head()).map_or("unavailable".into(), |head| head.to_string()),
         session.task.as_ref().map_or("none", |task| &task.id),
-        or_none(context.as_ref().map(TaskContext::acceptance)),
+        or_none(context.as_ref().map(TaskContext::acceptance_text)),
         or_none(context.as_ref().and_then(TaskContext::resume_note)),
     );
     project.write(SNAPSHOT, snapshot)
@@ -50,7 +50,9 @@ pub fn save_snapshot(project: &Project, session: &Session) -> Result<()> {
 
 /// The uncommitted files from a recent snapshot. The rest of it is read afresh from the canonical files.
 pub fn snapshot_summary(project: &Project) -> Option<String> {
-    (disk::age(&project.root.join(SNAPSHOT).metadata().ok()?) < SNAPSHOT_LIFETIME).then_some(())?;
+    if disk::age(&project.root.join(SNAPSHOT).metadata().ok()?) >= SNAPSHOT_LIFETIME {
+        return None;
+    }
     let worktree = Document::new(project.text(SNAPSHOT).ok()??).section(&["Worktree"]);
     let files: Vec<&str> = worktree
         .lines()
@@ -66,8 +68,8 @@ pub fn watch_note(project: &Project, session: &mut Session) {
     match session.note_before_work {
         Some((seen, _)) if seen == note => {}
         Some(_) => {
-            (session.note_before_work, session.was_reminded) =
-                (Some((note, disk::seconds_since_epoch(SystemTime::now()) + CLOCK_SLACK)), false)
+            session.note_before_work = Some((note, disk::seconds_since_epoch(SystemTime::now()) + CLOCK_SLACK));
+            session.was_reminded = false;
         }
         None => session.note_before_work = Some((note, session.started)),
     }
@@ -77,60 +79,45 @@ pub fn watch_note(project: &Project, session: &mut Session) {
 pub fn at_stop(turn: &Turn, session: &mut Session, is_repeated: bool) -> Result<Option<String>> {
     let project = &turn.project;
     watch_note(project, session);
+    // Another session may share the checkout, and its work is not this one's to note.
+    if session.edited.is_empty() && session.writes_since.is_none() {
+        return Ok(None);
+    }
     let git = Git::open(&project.root);
-    let dirty = git.iter().flat_map(|git| {
-        git.status().unwrap_or_default().into_keys().filter_map(|path| Some(path.strip_prefix(&git.prefix)?.to_owned()))
-    });
     let task = session.task.as_ref().filter(|task| task.status == Status::InProgress);
-    let candidates: std::collections::BTreeSet<String> = dirty.chain(session.edited.iter().cloned()).collect();
-    let changed_since = |since: f64| {
-        let modified = |path: &&String| {
-            project
-                .root
-                .join(path)
-                .symlink_metadata()
-                .and_then(|metadata| metadata.modified())
-                .map(disk::seconds_since_epoch)
+    let progress = task.map(|task| Progress::read(project, task));
+    let mut candidates = session.edited.clone();
+    if let Some(git) = &git {
+        let dirty = git
+            .status()
+            .unwrap_or_default()
+            .into_keys()
+            .filter_map(|path| Some(path.strip_prefix(&git.prefix)?.to_owned()));
+        // With no edit of its own, the files that hooks saw being edited are another session's.
+        let is_anothers = |path: &String| {
+            session.edited.is_empty() && progress.iter().any(|progress| progress.touched_files.contains(path))
         };
-        let was_edited = |path: &&String| session.edited.contains(*path) && since <= session.started;
-        candidates
-            .iter()
-            .filter(|path| !disk::is_under(path, ".ultra"))
-            .filter(|path| was_edited(path) || modified(path).is_ok_and(|time| time >= since - CLOCK_SLACK))
-            .collect::<Vec<_>>()
+        candidates.extend(dirty.filter(|path| !paths::is_in_any(path) && !is_anothers(path)));
+    }
+    let began = session.writes_since.filter(|_| session.edited.is_empty()).unwrap_or(session.started);
+    let changed_since = |since: f64| {
+        let modified =
+            |path: &String| project.root.join(path).symlink_metadata().and_then(|metadata| metadata.modified());
+        let is_changed = |path: &&String| {
+            session.edited.contains(*path) && since <= session.started
+                || modified(path).is_ok_and(|time| disk::seconds_since_epoch(time) >= since.max(began) - CLOCK_SLACK)
+        };
+        candidates.iter().filter(is_changed).collect::<Vec<_>>()
     };
     let files = changed_since(session.started);
     if files.is_empty() {
         return Ok(None);
     }
-    let detail = match (task.map(|task| Progress::read(project, &task.id)), &git) {
-        (Some(progress), _) => format!(
-            "{} advisories; {} of 6 dimensions observed",
-            progress.advisories.len(),
-            progress.dimensions_in(progress::OBSERVED).len()
-        ),
-        (None, Some(git)) => {
-            let last = git
-                .recent_commits(1)
-                .pop()
-                .map_or("none".into(), |commit| format!("{} {}", commit.id, text::clip(&commit.subject, 60)));
-            format!("branch:{}; last commit: {last}", git.branch().unwrap_or_default())
-        }
-        (None, None) => "no repository".into(),
-    };
-    trail::record(
-        project,
-        task.map(|task| &*task.id),
-        &turn.event.session,
-        &format!("{} file(s): {}; {detail}", files.len(), text::some_of(&files, 3)),
-    )?;
+    record_trail(turn, task, &files, progress.as_ref(), git.as_ref())?;
 
     let unnoted = changed_since(session.note_before_work.map_or(session.started, |(_, since)| since));
-    let Some(task) =
-        task.filter(|_| !unnoted.is_empty() && !is_repeated && !session.was_reminded && turn.event.agent.is_none())
-    else {
-        return Ok(None);
-    };
+    let is_due = !unnoted.is_empty() && !is_repeated && !session.was_reminded && turn.event.agent.is_none();
+    let Some(task) = task.filter(|_| is_due) else { return Ok(None) };
     let reminder = format!(
         "ubp: work on task {} changed ({}), but its Resume Note did not. Record where to continue with `ubp task note \"...\"`, then stop. This is said once.",
         task.id,
@@ -138,4 +125,27 @@ pub fn at_stop(turn: &Turn, session: &mut Session, is_repeated: bool) -> Result<
     );
     session.was_reminded = true;
     Ok(Some(reminder))
+}
+
+fn record_trail(
+    turn: &Turn,
+    task: Option<&Task>,
+    files: &[&String],
+    progress: Option<&Progress>,
+    git: Option<&Git>,
+) -> Result<()> {
+    let detail = match (progress, git) {
+        (Some(progress), _) => {
+            let observed = progress.dimensions_in(Seen::Observed).len();
+            format!("{} advisories; {observed} of 6 dimensions observed", progress.advisory_count())
+        }
+        (None, Some(git)) => {
+            let last =
+                git.recent_commits(1).pop().map(|commit| format!("{} {}", commit.id, text::clip(&commit.subject, 60)));
+            format!("branch:{}; last commit: {}", git.branch().unwrap_or_default(), last.as_deref().unwrap_or("none"))
+        }
+        (None, None) => "no repository".into(),
+    };
+    let summary = format!("{} file(s): {}; {detail}", files.len(), text::some_of(files, 3));
+    trail::record(&turn.project, task, &turn.event.session, &summary)
 }

@@ -1,16 +1,17 @@
 //! What happens around an edit: sensors, ownership and progress. They inform; the edit stands.
 
-use super::sensors::{self, Hit};
 use super::session::Session;
-use super::{Turn, briefing, continuity, owners};
+use super::turn::Turn;
+use super::{briefing, continuity, current, owners};
 use crate::adapter::wire::FileEdit;
-use crate::project::ledger::{Status, Task};
-use crate::project::progress::{MISSING, OBSERVED, Progress, UNKNOWN};
-use crate::project::trace::Anchors;
-use crate::project::{Found, source};
-use crate::support::{disk, text};
+use crate::sensors::edits::{self as sensors, Hit};
+use crate::sensors::{source, tags};
+use crate::store::progress::Seen::{Missing, Observed, Unknown};
+use crate::store::progress::{Dimension, Progress, Seen};
+use crate::store::references::References;
+use crate::store::task::{Status, Task};
+use crate::store::{Found, paths};
 use anyhow::Result;
-use serde_json::json;
 
 const SHOWN: usize = 8;
 
@@ -53,7 +54,7 @@ fn is_new_hit(session: &mut Session, path: &str, hit: &Hit, file: &str, position
 }
 
 /// A file that is about to be written whole: what it already holds is not news afterwards.
-pub fn before(turn: &Turn, edits: &[FileEdit], session: &mut Session) -> Result<()> {
+pub fn before(turn: &Turn, edits: &[FileEdit], session: &mut Session) {
     for Edited { path, edit } in inside(turn, edits).iter().filter(|edited| edited.edit.removed.is_none()) {
         let old = content(turn, path).unwrap_or_default();
         for hit in scan(turn, path, &old, "") {
@@ -63,16 +64,15 @@ pub fn before(turn: &Turn, edits: &[FileEdit], session: &mut Session) -> Result<
             session.owed.extend(remark(&[format!("[{}] {path}: {}", hit.tag, hit.reason)]));
         }
     }
-    Ok(())
 }
 
 pub fn after(turn: &Turn, edits: &[FileEdit], session: &mut Session) -> Result<()> {
     let (edited, task) = (inside(turn, edits), session.task.clone());
     let (mut hits, mut lines) = (vec![], vec![]);
     for Edited { path, edit } in &edited {
-        if disk::is_under(path, ".ultra") {
+        if paths::is_own(path) {
             continuity::watch_note(&turn.project, session);
-            owners::distrust(turn);
+            owners::distrust(turn, path);
             continue;
         }
         let found = scan(turn, path, &edit.added, edit.removed.as_deref().unwrap_or_default());
@@ -87,10 +87,12 @@ pub fn after(turn: &Turn, edits: &[FileEdit], session: &mut Session) -> Result<(
                 hits.push((path, hit));
             }
         }
-        if session.edited.insert(path.clone()) && session.has_other_tasks {
-            session.owed.extend(owners::note(turn, path, task.as_ref().map(|task| &*task.id), session.edited.len()));
+        if session.edited.insert(path.clone()) {
+            let note = owners::note(turn, path, session);
+            session.owed.extend(note);
         }
     }
+    current::watch_promise(&turn.project, session);
     session.owed.extend(remark(&lines));
     if !edited.is_empty() {
         briefing::count_edit(session);
@@ -120,64 +122,61 @@ fn record_progress(
     lines: &[String],
     session: &mut Session,
 ) -> Result<()> {
-    let specs: Vec<u64> = task
-        .trace_to
-        .iter()
-        .filter_map(|reference| crate::project::trace::split(reference))
-        .map(|(path, _)| turn.project.stamp(&path))
-        .collect();
+    let mut references = References::new(&turn.project);
+    let specs = task.trace_to.iter().flat_map(|reference| references.candidates(reference));
+    let specs: Vec<u64> = specs.map(|path| turn.project.stamp(&path)).collect();
     let trace_is_news = session.is_new((&task.id, &task.trace_to, specs));
-    let (before, after) = Progress::update(&turn.project, &task.id, |progress| {
-        if trace_is_news || progress.get("spec_trace") == UNKNOWN {
-            progress.set("spec_trace", if Anchors::new(&turn.project).traces(task) { OBSERVED } else { MISSING });
+    let (before, after) = Progress::update(&turn.project, task, |progress| {
+        if trace_is_news || progress.get(Dimension::SpecTrace) == Unknown {
+            progress.set(Dimension::SpecTrace, Seen::when(references.traces(task)));
         }
         edited.iter().for_each(|edited| observe(progress, edited));
         for ((file, hit), line) in hits.iter().zip(lines) {
-            progress.advisories.push(json!({"at": text::now(), "file": file, "msg": text::clip(line, 240)}));
+            progress.advise(file, line);
             match hit.tag {
-                sensors::DEFAULT_OFF => progress.set("feature_flags_audit", MISSING),
-                sensors::INTERNAL_MOCK if sensors::names_storage(&hit.line) => {
-                    progress.set("persistence_real", MISSING)
+                tags::DEFAULT_OFF => progress.set(Dimension::FeatureFlagsAudit, Missing),
+                tags::INTERNAL_MOCK if sensors::names_storage(&hit.line) => {
+                    progress.set(Dimension::PersistenceReal, Missing)
                 }
                 _ => {}
             }
         }
     })?;
-    let known = before.dimensions_in(MISSING);
-    let opened: Vec<&str> =
-        after.dimensions_in(MISSING).into_iter().filter(|dimension| !known.contains(dimension)).collect();
-    session.owed.extend(
-        (!opened.is_empty()).then(|| format!("ubp: task {} now lacks evidence for {}.", task.id, opened.join(", "))),
-    );
+    let known = before.dimensions_in(Missing);
+    let opened: Vec<Dimension> =
+        after.dimensions_in(Missing).into_iter().filter(|dimension| !known.contains(dimension)).collect();
+    if !opened.is_empty() {
+        session.owed.push(format!("ubp: task {} now lacks evidence for {}.", task.id, Dimension::names(&opened)));
+    }
     Ok(())
 }
 
 fn observe(progress: &mut Progress, Edited { path, edit }: &Edited) {
     progress.touch(path);
-    if source::language(path).is_none() || disk::is_under(path, ".ultra") {
+    if source::language(path).is_none() || paths::is_own(path) {
         return;
     }
-    let mut advance = |dimension, from: &[&str], to| {
+    let mut advance = |dimension, from: &[Seen], to| {
         if from.contains(&progress.get(dimension)) {
             progress.set(dimension, to);
         }
     };
     // A run from before this edit says nothing about the code as it is now.
-    advance("tests_passed", &[OBSERVED], UNKNOWN);
+    advance(Dimension::TestsPassed, &[Observed], Unknown);
     if source::is_test(path) || edit.added.contains("#[test]") || edit.added.contains("::test]") {
         if !edit.added.trim().is_empty() {
-            advance("tests_written", &[UNKNOWN, MISSING], OBSERVED);
+            advance(Dimension::TestsWritten, &[Unknown, Missing], Observed);
         }
         if sensors::uses_real_store(&edit.added) {
-            advance("persistence_real", &[UNKNOWN, MISSING], OBSERVED);
+            advance(Dimension::PersistenceReal, &[Unknown, Missing], Observed);
         }
         if sensors::uses_entry_point(&edit.added) {
-            advance("vertical_slice", &[UNKNOWN, MISSING], OBSERVED);
+            advance(Dimension::VerticalSlice, &[Unknown, Missing], Observed);
         }
     } else {
         // Scanning backwards finds what the edit took out.
         let taken_out = sensors::scan(path, edit.removed.as_deref().unwrap_or_default(), &edit.added);
-        let is_switched_on = taken_out.iter().any(|hit| hit.tag == sensors::DEFAULT_OFF);
-        advance("feature_flags_audit", if is_switched_on { &[UNKNOWN, MISSING] } else { &[UNKNOWN] }, OBSERVED);
+        let is_switched_on = taken_out.iter().any(|hit| hit.tag == tags::DEFAULT_OFF);
+        advance(Dimension::FeatureFlagsAudit, if is_switched_on { &[Unknown, Missing] } else { &[Unknown] }, Observed);
     }
 }

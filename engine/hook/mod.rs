@@ -3,22 +3,24 @@
 mod briefing;
 mod claims;
 mod continuity;
+mod current;
 mod edits;
 pub mod failures;
 mod owners;
-pub mod sensors;
 mod session;
+mod turn;
 
+use crate::adapter::Sandbox;
 use crate::adapter::wire::{Channel, Event, EventKind, Output, Reply};
-use crate::adapter::{Adapter, Sandbox};
 use crate::guard::{self, Decision};
-use crate::project::{Found, Project};
+use crate::store::{Found, Project};
 use crate::support::environment::Environment;
 use crate::support::{disk, text};
 use anyhow::Result;
 use session::Session;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use turn::Turn;
 
 /// When set, hooks only guard: they say nothing else and write nothing. Workers and `doctor` use it.
 pub const INERT_VARIABLE: &str = "UBP_HOOK_INERT";
@@ -28,9 +30,9 @@ pub const PAYLOAD_LIMIT: u64 = 32 * disk::MIB;
 const LEAST_CAPACITY: u32 = 4000;
 
 /// The answer for the host; none if there is nothing to say.
-pub fn run(adapter: &Adapter, payload: &[u8], environment: &Environment) -> Result<Option<Output>> {
+pub fn run(host: &str, sandbox: Sandbox, payload: &[u8], environment: &Environment) -> Result<Option<Output>> {
     // The process ends right after this, which unmaps everything faster than dropping it would.
-    let sandbox = Box::leak(Box::new(Sandbox::load(adapter, &environment.state)?));
+    let sandbox = Box::leak(Box::new(sandbox));
     if !is_inert(environment) {
         sandbox.remember(&environment.state);
     }
@@ -38,21 +40,11 @@ pub fn run(adapter: &Adapter, payload: &[u8], environment: &Environment) -> Resu
     let payload = String::from_utf8_lossy(payload);
     let payload = text::without_bom(&payload).as_bytes();
     let Some(event) = wire.decode(payload)? else { return Ok(None) };
-    respond(&adapter.id, event, environment)?.map(|reply| wire.encode(payload, &reply)).transpose()
+    respond(host, event, environment)?.map(|reply| wire.encode(payload, &reply)).transpose()
 }
 
 pub fn is_inert(environment: &Environment) -> bool {
     environment.variable(INERT_VARIABLE).is_some()
-}
-
-/// One event in one project.
-struct Turn<'a> {
-    host: &'a str,
-    event: &'a Event,
-    /// What the event's relative paths start from.
-    directory: PathBuf,
-    project: Project,
-    environment: &'a Environment,
 }
 
 fn respond(host: &str, mut event: Event, environment: &Environment) -> Result<Option<Reply>> {
@@ -62,7 +54,9 @@ fn respond(host: &str, mut event: Event, environment: &Environment) -> Result<Op
         match respond_in(&found, host, &event, directory.clone(), environment)? {
             Some(Reply::Context(text)) => {
                 event.capacity = event.capacity.saturating_sub(text.len() as u32 + 2);
-                event.capacity *= u32::from(event.capacity >= LEAST_CAPACITY);
+                if event.capacity < LEAST_CAPACITY {
+                    event.capacity = 0;
+                }
                 context.push(text);
             }
             denial @ Some(_) => return Ok(denial),
@@ -79,11 +73,11 @@ fn respond_in(
     directory: PathBuf,
     environment: &Environment,
 ) -> Result<Option<Reply>> {
-    let (Found::Inside(root) | Found::Beside(root)) = found;
+    let root = found.root();
     let turn = Turn { host, event, directory, project: Project::open(root)?, environment };
 
     // The guard comes before anything that could fail.
-    let (decision, problems) = turn.guard();
+    let Guarded { decision, problems, may_write } = guard_event(&turn);
     let advice = match decision {
         Decision::Deny(reason) => return Ok(Some(Reply::Deny(reason))),
         Decision::Advise(advice) => Some(advice),
@@ -97,7 +91,10 @@ fn respond_in(
     let mut session = Session::open(&environment.state, host, &event.session, agent, root);
     session.owed.extend(advice);
     problems.into_iter().for_each(|problem| session.report_once(&problem));
-    let context = turn.inform(&mut session);
+    if may_write {
+        session.writes_since.get_or_insert(disk::seconds_since_epoch(std::time::SystemTime::now()));
+    }
+    let context = inform(&turn, &mut session);
     session.save();
     Ok(context.filter(|context| !context.is_empty()).map(Reply::Context))
 }
@@ -127,74 +124,72 @@ fn locate(host: &str, event: &Event, directory: &Path, environment: &Environment
     found.into_iter().collect()
 }
 
-impl Turn<'_> {
-    fn guard(&self) -> (Decision, Vec<String>) {
-        match &self.event.kind {
-            EventKind::BeforeCommand(command) if command.truncated => (Decision::Deny(guard::unseen()), vec![]),
-            EventKind::BeforeCommand(command) => {
-                let directory = self.directory.join(command.directory.as_deref().unwrap_or_default());
-                let verdict = guard::decide(
-                    &command.text,
-                    &directory,
-                    &self.project,
-                    self.environment,
-                    !is_inert(self.environment),
-                );
-                (verdict.decision, verdict.problems)
-            }
-            EventKind::BeforeEdit(edits) => {
-                let denial = edits.iter().find_map(|edit| {
-                    guard::judge_write(&self.directory.join(&edit.path), &self.project, self.environment)
-                });
-                (denial.map_or(Decision::Allow, Decision::Deny), vec![])
-            }
-            _ => (Decision::Allow, vec![]),
-        }
-    }
+struct Guarded {
+    decision: Decision,
+    /// Settings files that could not be read.
+    problems: Vec<String>,
+    /// Whether the event is a command that may change files.
+    may_write: bool,
+}
 
-    /// Does the event's own work, and returns as much of what is owed as the event can carry.
-    fn inform(&self, session: &mut Session) -> Option<String> {
-        briefing::refresh_task(&self.project, session);
-        let mut reminder = None;
-        let worked = match &self.event.kind {
-            EventKind::BeforeEdit(edits) => edits::before(self, edits, session),
-            EventKind::AfterEdit(edits) => edits::after(self, edits, session),
-            EventKind::BeforeCompact => continuity::save_snapshot(&self.project, session),
-            EventKind::Stop(is_repeated) => {
-                continuity::at_stop(self, session, *is_repeated).map(|text| reminder = text)
-            }
-            EventKind::SubagentStop(message) => {
-                session.owed.extend(claims::check(self, message));
-                Ok(())
-            }
-            // A resumed conversation may have lost what it was told, and the files may have moved on.
-            EventKind::SessionStart => {
-                session.brief_again();
-                Ok(())
-            }
-            EventKind::AfterCompact(token) => {
-                session.note_compaction(token.as_deref());
-                Ok(())
-            }
-            _ => Ok(()),
-        };
-        if let Err(error) = worked {
-            failures::log(&self.environment.state, self.host, &error);
+fn guard_event(turn: &Turn) -> Guarded {
+    let Turn { event, directory, project, environment, .. } = turn;
+    let decision = match &event.kind {
+        EventKind::BeforeCommand(command) if command.truncated => Decision::Deny(guard::unseen()),
+        EventKind::BeforeCommand(command) => {
+            let directory = directory.join(command.directory.as_deref().unwrap_or_default());
+            let verdict = guard::decide(&command.text, &directory, project, environment, !is_inert(environment));
+            return Guarded { decision: verdict.decision, problems: verdict.problems, may_write: !verdict.only_reads };
         }
-        let capacity = self.event.capacity as usize;
-        if capacity == 0 || matches!(self.event.kind, EventKind::Stop(_)) {
-            // Context at a stop prolongs the turn, which only the reminder is worth.
-            session.owed.extend(reminder.take_if(|_| capacity == 0));
-            return reminder;
+        EventKind::BeforeEdit(edits) => {
+            let denial =
+                edits.iter().find_map(|edit| guard::judge_write(&directory.join(&edit.path), project, environment));
+            denial.map_or(Decision::Allow, Decision::Deny)
         }
-        let mut parts = match self.event.channel {
-            Channel::Notes => vec![],
-            channel => briefing::standing(&self.project, session, capacity, channel == Channel::Request),
-        };
-        if self.event.channel != Channel::Request {
-            let room = capacity.saturating_sub(parts.iter().map(|part| part.len() + 2).sum());
-            parts.extend(session.take_owed(room, capacity));
-        }
-        Some(text::clip(&parts.join("\n\n"), capacity))
+        _ => Decision::Allow,
+    };
+    Guarded { decision, problems: vec![], may_write: false }
+}
+
+/// Does the event's own work, and gives the reminder that a stop draws.
+fn work(turn: &Turn, session: &mut Session) -> Result<Option<String>> {
+    match &turn.event.kind {
+        EventKind::BeforeEdit(edits) => edits::before(turn, edits, session),
+        EventKind::AfterEdit(edits) => edits::after(turn, edits, session)?,
+        EventKind::BeforeCompact => continuity::save_snapshot(&turn.project, session)?,
+        EventKind::Stop(is_repeated) => return continuity::at_stop(turn, session, *is_repeated),
+        EventKind::SubagentStop(message) => session.owed.extend(claims::check(turn, message)),
+        // A resumed conversation may have lost what it was told, and the files may have moved on.
+        EventKind::SessionStart => session.brief_again(),
+        EventKind::AfterCompact(token) => session.note_compaction(token.as_deref()),
+        _ => {}
     }
+    Ok(None)
+}
+
+/// As much of what is owed as the event can carry.
+fn inform(turn: &Turn, session: &mut Session) -> Option<String> {
+    current::refresh(&turn.project, session);
+    let reminder = work(turn, session).unwrap_or_else(|error| {
+        failures::log(&turn.environment.state, turn.host, &error);
+        None
+    });
+    let capacity = turn.event.capacity as usize;
+    if capacity == 0 {
+        session.owed.extend(reminder);
+        return None;
+    }
+    // Context at a stop prolongs the turn, which only the reminder is worth.
+    if matches!(turn.event.kind, EventKind::Stop(_)) {
+        return reminder;
+    }
+    let mut parts = match turn.event.channel {
+        Channel::Notes => vec![],
+        channel => briefing::standing(&turn.project, session, capacity, channel == Channel::Request),
+    };
+    if turn.event.channel != Channel::Request {
+        let room = capacity.saturating_sub(parts.iter().map(|part| part.len() + 2).sum());
+        parts.extend(session.take_owed(room, capacity));
+    }
+    Some(text::clip(&parts.join("\n\n"), capacity))
 }

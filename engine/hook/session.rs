@@ -1,6 +1,8 @@
 //! What one conversation has been told and is still owed. It lives in user state, and losing it only repeats things.
 
-use crate::project::ledger::Task;
+use crate::store::change::{self, Change};
+use crate::store::legacy::Memo;
+use crate::store::task::Task;
 use crate::support::{disk, environment::State, text};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -22,7 +24,13 @@ pub struct Session {
     /// The current task, for as long as the files that decide it keep this stamp.
     pub task: Option<Task>,
     pub task_stamp: u64,
-    pub has_other_tasks: bool,
+    /// The id of the Change that the checkout works on.
+    pub change: Option<String>,
+    pub memo: Memo,
+    /// The stamp of the files from which the Change's promise was last checked.
+    pub promise_stamp: u64,
+    /// When it first ran a command that may change files.
+    pub writes_since: Option<f64>,
     /// The stamp of the files from which standing context was last worked out.
     pub briefed_stamp: u64,
     /// The fingerprint of what was last said, by topic.
@@ -73,7 +81,10 @@ impl Session {
 
     pub fn project_of(state: &State, host: &str, id: &str) -> Option<PathBuf> {
         let path = path(state, host, id, None);
-        let (_, bytes) = (!id.is_empty() && path.exists()).then(|| locked(&path))??;
+        if id.is_empty() || !path.exists() {
+            return None;
+        }
+        let (_, bytes) = locked(&path)?;
         Some(serde_json::from_slice::<Session>(&bytes).ok()?.project)
     }
 
@@ -89,6 +100,10 @@ impl Session {
         }
     }
 
+    pub fn active_change(&self) -> Option<Change> {
+        Some(Change { id: self.change.clone()?, state: change::State::Active })
+    }
+
     /// True the first time that this session meets `thing`.
     pub fn is_new(&mut self, thing: impl std::hash::Hash) -> bool {
         self.noted.insert(text::fingerprint(thing))
@@ -102,14 +117,17 @@ impl Session {
 
     pub fn brief_again(&mut self) {
         self.said.clear();
-        (self.briefed_stamp, self.history) = (0, None);
+        self.briefed_stamp = 0;
+        self.promise_stamp = 0;
+        self.history = None;
     }
 
     pub fn note_compaction(&mut self, token: Option<&str>) {
         self.elsewhere.iter_mut().for_each(|other| other.note_compaction(token));
         if token.is_none() || token != self.compaction.as_deref() {
             self.brief_again();
-            (self.is_after_compaction, self.compaction) = (true, token.map(Into::into));
+            self.is_after_compaction = true;
+            self.compaction = token.map(Into::into);
         }
     }
 
@@ -121,7 +139,9 @@ impl Session {
         {
             room = room.saturating_sub(note.len() + 2);
             self.owed.remove(0);
-            taken.extend(Some(note).filter(|note| !taken.contains(note)));
+            if !taken.contains(&note) {
+                taken.push(note);
+            }
         }
         taken
     }

@@ -187,7 +187,7 @@ fn check_delegation(site: &Site, sandbox: &Sandbox, scratch: &Path) -> Result<()
             schema: r#"{"type":"object"}"#.into(),
             worktree: site.roots.get("project")?.to_string_lossy().into(),
             writable: writable.iter().map(|&root| root.into()).collect(),
-            protected: vec![".git".into(), ".ultra".into()],
+            protected: vec![".git".into(), crate::store::paths::ULTRA.into()],
             model: Some("the-model".into()),
             effort: None,
             scratch: scratch.to_string_lossy().into(),

@@ -371,7 +371,7 @@ fn check_path(site: &Site, environment: &Environment, report: &mut Report) {
 /// Runs the registered command line on a scratch project, as the host would.
 fn self_test(site: &Site, environment: &Environment) -> Result<()> {
     let scratch = tempfile::tempdir()?;
-    std::fs::create_dir(scratch.path().join(".ultra"))?;
+    std::fs::create_dir(scratch.path().join(crate::store::paths::ULTRA))?;
     let hook = plan::hook_command(site);
     let mut command;
     if cfg!(unix) {

@@ -1,8 +1,9 @@
 //! Bounded reads, atomic writes and path arithmetic.
 
 use anyhow::{Context, Result, bail, ensure};
-use cap_std::fs::Metadata as CapMetadata;
+use cap_std::fs::{Dir, Metadata as CapMetadata, OpenOptions};
 use std::fs::{self, File, Metadata};
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read, Write};
 use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
@@ -41,6 +42,21 @@ pub fn read_regular<Source: Read>(
     read_bounded(open()?, metadata.len(), limit).map(Some)
 }
 
+/// Hands a file of any size to `consume`, piece by piece.
+pub fn stream(path: &Path, mut consume: impl FnMut(&[u8])) -> Result<()> {
+    let mut read = || -> io::Result<()> {
+        let mut file = File::open(path)?;
+        let mut buffer = [0; 1 << 16];
+        loop {
+            match file.read(&mut buffer)? {
+                0 => return Ok(()),
+                length => consume(&buffer[..length]),
+            }
+        }
+    };
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
+
 pub fn read_up_to(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
     read_regular(path.metadata().map(CapMetadata::from_just_metadata), || File::open(path), limit)
         .with_context(|| format!("cannot read {}", path.display()))
@@ -62,14 +78,38 @@ pub fn write_atomic(path: &Path, content: &[u8]) -> Result<()> {
 /// Like [`write_atomic`], with `fill` writing the new file.
 pub fn replace_with(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
     let write = || -> io::Result<()> {
-        let directory = path.parent().unwrap_or(path);
-        fs::create_dir_all(directory)?;
-        let mut temporary = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).tempfile_in(directory)?;
-        fill(temporary.as_file_mut())?;
-        temporary.persist(path)?;
-        Ok(())
+        let parent = path.parent().unwrap_or(path);
+        fs::create_dir_all(parent)?;
+        let directory = Dir::open_ambient_dir(parent, cap_std::ambient_authority())?;
+        replace_in(&directory, Path::new(path.file_name().unwrap_or_default()), 0o600, fill)
     };
     write().with_context(|| format!("cannot write {}; check its permissions and the free space", path.display()))
+}
+
+/// Writes a file beside `target` and renames it there. On Unix it starts with `mode`, less the umask.
+#[cfg_attr(not(unix), allow(unused_variables))]
+pub fn replace_in(
+    directory: &Dir,
+    target: &Path,
+    mode: u32,
+    fill: impl FnOnce(&mut File) -> io::Result<()>,
+) -> io::Result<()> {
+    // Process ids repeat across containers, so the name is random.
+    let name = format!("{TEMPORARY_PREFIX}{:x}", RandomState::new().hash_one(target));
+    let temporary = target.with_file_name(name);
+    let mut options = OpenOptions::new();
+    options.write(true).create_new(true);
+    #[cfg(unix)]
+    cap_std::fs::OpenOptionsExt::mode(&mut options, mode);
+    let mut file = directory.open_with(&temporary, &options)?.into_std();
+    let filled = fill(&mut file);
+    // A program cannot be started while it is open for writing.
+    drop(file);
+    let replaced = filled.and_then(|()| directory.rename(&temporary, directory, target));
+    if replaced.is_err() {
+        let _ = directory.remove_file(&temporary);
+    }
+    replaced
 }
 
 /// Starts the name of every file that is still being written.
@@ -125,7 +165,7 @@ pub fn normalize(path: &Path) -> PathBuf {
 /// An absolute path with the links resolved in as much of it as exists.
 pub fn resolve(path: &Path) -> PathBuf {
     let resolved =
-        path.ancestors().find_map(|base| Some(base.canonicalize().ok()?.join(path.strip_prefix(base).ok()?)));
+        path.ancestors().find_map(|base| Some(dunce::canonicalize(base).ok()?.join(path.strip_prefix(base).ok()?)));
     normalize(resolved.as_deref().unwrap_or(path))
 }
 
@@ -187,6 +227,26 @@ pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
     } else {
         std::os::windows::fs::symlink_file(target, link)
     }
+}
+
+/// Copies a file, or a link as a link, and makes its directory. Anything else is passed over.
+pub fn copy_entry(from: &Path, to: &Path) -> io::Result<()> {
+    let Some(metadata) = optional(from.symlink_metadata())? else { return Ok(()) };
+    fs::create_dir_all(to.parent().unwrap_or(to))?;
+    if metadata.is_symlink() {
+        symlink(&from.read_link()?, to)?;
+    } else if metadata.is_file() {
+        fs::copy(from, to)?;
+    }
+    Ok(())
+}
+
+/// A temporary directory that only the user can enter.
+pub fn private_directory(prefix: &str) -> Result<tempfile::TempDir> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.prefix(prefix).tempdir().context("cannot make a temporary directory; check TMPDIR and the free space")
 }
 
 /// Every file in an embedded directory, at any depth.

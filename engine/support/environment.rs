@@ -1,5 +1,6 @@
 //! The process's surroundings, read once by the command line and passed in.
 
+use anyhow::{Context, Result};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -17,6 +18,29 @@ pub struct Environment {
 }
 
 impl Environment {
+    pub fn of_process(arguments: Vec<OsString>) -> Result<Environment> {
+        let home = std::env::home_dir().filter(|home| home.is_absolute());
+        let home = home.context("there is no home directory; set HOME to an absolute path")?;
+        let mut environment = Environment {
+            state: State(home.join(State::DEFAULT)),
+            usual_state: State(home.join(State::DEFAULT)),
+            directory: std::env::current_dir().unwrap_or_else(|_| "/".into()),
+            executable: std::env::current_exe().context("cannot find this program's own file")?,
+            variables: std::env::vars_os().collect(),
+            home,
+            arguments,
+        };
+        let data_home = environment.variable("XDG_DATA_HOME").filter(|_| cfg!(target_os = "linux"));
+        let data_home = data_home.map(|data| environment.absolute(data).join("ubp"));
+        if let Some(moved) = environment.variable("UBP_HOME").map(|state| environment.absolute(state)).or(data_home) {
+            environment.usual_state = State(moved);
+        }
+        // The copy that hooks run belongs to its own state, whatever the host's environment says.
+        let own = State::holding(&environment.executable);
+        let own = own.filter(|own| super::disk::resolve(&environment.usual_state.0) != own.0);
+        Ok(Environment { state: own.unwrap_or(environment.usual_state.clone()), ..environment })
+    }
+
     /// The variable's value, unless it is unset or empty.
     pub fn variable(&self, name: &str) -> Option<&OsString> {
         self.variables.get(std::ffi::OsStr::new(name)).filter(|value| !value.is_empty())
@@ -40,12 +64,9 @@ impl Environment {
 
     /// The first program called `name` on `PATH`.
     pub fn find_program(&self, name: &str) -> Option<PathBuf> {
-        let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
         // A relative entry would let a project supply the program.
-        std::env::split_paths(self.variable("PATH")?)
-            .filter(|directory| directory.is_absolute())
-            .map(|directory| directory.join(&file))
-            .find(|path| super::disk::is_executable(path))
+        let directories = std::env::split_paths(self.variable("PATH")?).filter(|directory| directory.is_absolute());
+        which::which_in_global(name, Some(std::env::join_paths(directories).ok()?)).ok()?.next()
     }
 }
 

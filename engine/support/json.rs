@@ -3,8 +3,8 @@
 use super::text::without_bom;
 use anyhow::{Result, anyhow};
 use jsonc_parser::ParseOptions;
-use serde::de::{self, DeserializeOwned};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 /// Comments and trailing commas, and nothing looser.
@@ -46,6 +46,11 @@ pub fn to_value(value: &impl Serialize) -> Value {
     serde_json::to_value(value).expect("our types have only string keys")
 }
 
+/// What a plain enum's case is called in JSON.
+pub fn name_of(case: &impl Serialize) -> String {
+    text(&to_value(case)).into()
+}
+
 /// The string in `value`; empty for anything else.
 pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
@@ -67,25 +72,4 @@ pub fn merged(mut base: Value, more: Value) -> Value {
         base.extend(more);
     }
     base
-}
-
-/// A struct that only an object gives. Serde would also fill one from an array, by position.
-pub struct Object<T>(pub T);
-
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Object<T> {
-    fn deserialize<Source: de::Deserializer<'de>>(source: Source) -> Result<Self, Source::Error> {
-        struct Members<T>(std::marker::PhantomData<T>);
-        impl<'de, T: Deserialize<'de>> de::Visitor<'de> for Members<T> {
-            type Value = T;
-
-            fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-                formatter.write_str("an object")
-            }
-
-            fn visit_map<Map: de::MapAccess<'de>>(self, members: Map) -> Result<T, Map::Error> {
-                T::deserialize(de::value::MapAccessDeserializer::new(members))
-            }
-        }
-        source.deserialize_map(Members(Default::default())).map(Object)
-    }
 }

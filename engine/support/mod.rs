@@ -4,10 +4,14 @@ pub mod disk;
 pub mod environment;
 pub mod json;
 pub mod json_edit;
+pub mod log;
+pub mod masking;
 pub mod process;
 pub mod secrets;
+#[cfg(test)]
+pub mod testing;
 pub mod text;
 pub mod toml;
 
 /// Tells whether a small hook binary was built from the same sources as this program.
-pub const BUILD: &str = "dev";
+pub const BUILD: &str = env!("UBP_BUILD");

@@ -3,6 +3,7 @@
 // Other systems lack some of these means, which leaves their inputs unused.
 #![cfg_attr(not(target_os = "linux"), allow(unused_variables, dead_code))]
 
+use process_wrap::std::{ChildWrapper, CommandWrap};
 use std::io;
 use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
@@ -16,15 +17,20 @@ pub enum Ended {
     Cancelled,
 }
 
-/// Starts `command` as the leader of a new process group.
-pub fn spawn_group(command: &mut Command) -> io::Result<Child> {
+/// A child with everything that it starts: a process group, or on Windows a job.
+pub struct Group(Box<dyn ChildWrapper>);
+
+pub fn spawn_group(command: Command) -> io::Result<Group> {
+    let mut command = CommandWrap::from(command);
     #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(command, 0);
-    command.spawn()
+    command.wrap(process_wrap::std::ProcessGroup::leader());
+    #[cfg(windows)]
+    command.wrap(process_wrap::std::JobObject);
+    command.spawn().map(Group)
 }
 
-/// Waits for `child`. However it ends, nothing of its group is left running.
-pub fn supervise(child: &mut Child, timeout: Duration, is_cancelled: impl Fn() -> bool) -> io::Result<Ended> {
+/// Waits for the group's leader. However it ends, nothing of the group is left running.
+pub fn supervise(Group(mut child): Group, timeout: Duration, is_cancelled: impl Fn() -> bool) -> io::Result<Ended> {
     let started = Instant::now();
     let ended = loop {
         if let Some(status) = child.try_wait()? {
@@ -36,8 +42,9 @@ pub fn supervise(child: &mut Child, timeout: Duration, is_cancelled: impl Fn() -
         }
         pause(started);
     };
+    #[cfg(unix)]
     end_tree(child.id(), || drop(child.try_wait()));
-    let _ = child.kill();
+    let _ = child.start_kill();
     child.wait()?;
     Ok(ended)
 }
@@ -49,7 +56,7 @@ pub fn pause(waiting_since: Instant) {
 
 /// Ends the group that `leader` leads, and its descendants in other groups. `reap` is called while waiting.
 #[cfg(unix)]
-pub fn end_tree(leader: u32, mut reap: impl FnMut()) {
+fn end_tree(leader: u32, mut reap: impl FnMut()) {
     use rustix::process::{Pid, Signal, kill_process, kill_process_group, test_kill_process_group};
     let Some(group) = Pid::from_raw(leader as i32) else { return };
     let strays: Vec<Pid> = descendants(leader).into_iter().filter_map(|pid| Pid::from_raw(pid as i32)).collect();
@@ -68,13 +75,16 @@ pub fn end_tree(leader: u32, mut reap: impl FnMut()) {
     signal_all(Signal::KILL);
 }
 
-#[cfg(not(unix))]
-pub fn end_tree(leader: u32, _reap: impl FnMut()) {
-    let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &leader.to_string()]).output();
+/// In a sandbox `/proc` may list another namespace, whose numbers mean other processes here.
+fn is_proc_ours() -> bool {
+    std::fs::read_link("/proc/self").is_ok_and(|own| own.as_os_str() == std::process::id().to_string().as_str())
 }
 
 /// Every process below `parent`, where the system lists them.
-pub fn descendants(parent: u32) -> Vec<u32> {
+fn descendants(parent: u32) -> Vec<u32> {
+    if !is_proc_ours() {
+        return vec![];
+    }
     let threads = super::disk::entries(format!("/proc/{parent}/task").as_ref());
     let lists: Vec<String> =
         threads.iter().filter_map(|thread| std::fs::read_to_string(thread.join("children")).ok()).collect();
@@ -97,12 +107,28 @@ pub fn interruption() -> impl Fn() -> bool {
     static ASKED: std::sync::OnceLock<std::sync::Arc<AtomicBool>> = std::sync::OnceLock::new();
     let asked = ASKED.get_or_init(|| {
         let asked = std::sync::Arc::<AtomicBool>::default();
-        for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
+        for signal in ending_signals() {
             let _ = signal_hook::flag::register(signal, asked.clone());
         }
         asked
     });
     || asked.load(Ordering::Relaxed)
+}
+
+fn ending_signals() -> Vec<i32> {
+    let mut signals = signal_hook::consts::TERM_SIGNALS.to_vec();
+    #[cfg(unix)]
+    {
+        // SAFETY: with no new action, this only fills in the present one.
+        let is_under_nohup = unsafe {
+            let mut present: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(libc::SIGHUP, std::ptr::null(), &mut present) == 0 && present.sa_sigaction == libc::SIG_IGN
+        };
+        if !is_under_nohup {
+            signals.push(libc::SIGHUP);
+        }
+    }
+    signals
 }
 
 /// Has the kernel end the child when this process dies, where it can.
@@ -127,8 +153,22 @@ pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
     command.spawn()
 }
 
+/// Becomes `command`. Returns only if it cannot be started.
+pub fn replace_self(command: &mut Command) -> io::Error {
+    #[cfg(unix)]
+    return std::os::unix::process::CommandExt::exec(command);
+    #[cfg(not(unix))]
+    match command.status() {
+        Ok(status) => std::process::exit(status.code().unwrap_or(1)),
+        Err(error) => error,
+    }
+}
+
 /// Kills every process whose environment has `assignment`, where the system shows that. It finds those that left their group.
 pub fn kill_marked(assignment: &str) {
+    if !is_proc_ours() {
+        return;
+    }
     #[cfg(unix)]
     for process in super::disk::entries("/proc".as_ref()) {
         let Some(pid) = super::disk::file_name(&process).parse().ok().and_then(rustix::process::Pid::from_raw) else {

@@ -27,6 +27,11 @@ pub fn line_start(text: &str, position: usize) -> usize {
     text[..position].rfind('\n').map_or(0, |end| end + 1)
 }
 
+/// The number of the line that holds `position`, from 1.
+pub fn line_number(text: &str, position: usize) -> usize {
+    text[..position].matches('\n').count() + 1
+}
+
 pub fn hex(bytes: &[u8]) -> String {
     bytes
         .iter()
@@ -49,6 +54,10 @@ pub fn fingerprint(value: impl Hash) -> u64 {
 /// The present time in ISO 8601, to the second.
 pub fn now() -> String {
     format!("{:.0}", jiff::Timestamp::now())
+}
+
+pub fn today() -> String {
+    jiff::Timestamp::now().strftime("%F").to_string()
 }
 
 /// A name that sorts by time of creation, such as `20270102-141530-042917`. Its end tells processes apart.
@@ -80,6 +89,11 @@ pub fn one_line(text: &str) -> String {
 pub fn some_of(items: &[impl AsRef<str>], shown: usize) -> String {
     let names = items.iter().take(shown).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
     if items.len() > shown { format!("{names} and {} more", items.len() - shown) } else { names }
+}
+
+/// Whether `text` could be a Git object's id, or the start of one.
+pub fn is_hash(text: &str) -> bool {
+    (7..=64).contains(&text.len()) && text.bytes().all(|digit| digit.is_ascii_hexdigit())
 }
 
 /// Whether `id` is safe as a file name and as part of a Git ref.

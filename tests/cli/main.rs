@@ -8,4 +8,5 @@ mod hook;
 mod install;
 mod interface;
 mod project;
+mod released;
 mod support;

@@ -4,7 +4,7 @@ use super::convene::Panel;
 use super::record::{Participant, Record, Reply};
 use super::view::{Point, View};
 use crate::delegate::host::Host;
-use crate::project::markdown::slug;
+use crate::markdown::slug;
 use crate::support::environment::Environment;
 use crate::support::{disk, text};
 use anyhow::{Context, Result, ensure};
@@ -231,7 +231,7 @@ impl Agreement {
         let mode = self.mode;
         let score = self.confidence.map_or("no score".into(), |confidence| confidence.to_string());
         let degraded = if self.degraded { " (degraded)" } else { "" };
-        let scope = crate::project::markdown::as_text(&self.scope);
+        let scope = crate::markdown::as_text(&self.scope);
         let claims =
             bullets(self.claims.iter().map(|claim| format!("{} ({})", claim.claim, claim.supported_by.join(", "))));
         let views = bullets(self.participants.iter().map(|who| match &who.reply {

@@ -5,10 +5,10 @@ use super::view::View;
 use crate::delegate::bounds::Bounds;
 use crate::delegate::host::Host;
 use crate::delegate::worker::Worker;
-use crate::project::Project;
-use crate::project::git::Git;
+use crate::git::Git;
+use crate::store::{Project, paths};
 use crate::support::environment::Environment;
-use crate::support::{disk, json, process, secrets, text};
+use crate::support::{disk, json, masking, process, text};
 use anyhow::{Context, Result, anyhow};
 use serde::Serialize;
 use std::path::{Path, PathBuf};
@@ -32,7 +32,7 @@ impl<'a> Panel<'a> {
         environment: &'a Environment,
     ) -> Result<Panel<'a>> {
         hosts.iter().try_for_each(|host| Worker::load(&host.id, environment)?.check_can_run(None, environment))?;
-        let copy = tempfile::Builder::new().prefix("ubp-panel-").tempdir()?;
+        let copy = disk::private_directory("ubp-panel-")?;
         copy_work(&Git::require(&project.root)?, withheld.map(disk::resolve), &copy.path().join("work"))?;
         Ok(Panel { project, copy, timeout, environment })
     }
@@ -67,7 +67,7 @@ impl<'a> Panel<'a> {
     }
 
     pub(super) fn mask(&self, text: &str) -> String {
-        secrets::mask_output(text, self.environment)
+        masking::mask_output(text, self.environment)
     }
 
     pub(super) fn participant(&self, id: &str, view: &Result<View>) -> Participant {
@@ -82,7 +82,7 @@ impl<'a> Panel<'a> {
     /// Writes `body` as `name` in a new directory, and returns it with its id and place.
     pub(super) fn publish<Body: Serialize>(&self, kind: &str, name: &str, body: Body) -> Result<Record<Body>> {
         let id = format!("{}-{kind}", text::timestamp_id());
-        let directory = format!(".ultra/.runtime/panels/{id}");
+        let directory = format!("{}/{id}", paths::PANELS);
         let record = Record { id, timestamp: text::now(), directory, body };
         self.project.write(&format!("{}/{name}", record.directory), json::pretty(&record))?;
         Ok(record)
@@ -92,7 +92,7 @@ impl<'a> Panel<'a> {
 /// Tracked and untracked files as they are. Ignored ones, and links that could lead to them, are left out.
 fn copy_work(git: &Git, withheld: Option<PathBuf>, destination: &Path) -> Result<()> {
     std::fs::create_dir(destination)?;
-    for path in git.files(&git.status()?)? {
+    for path in git.files()? {
         let from = git.top.join(&path);
         let to = destination.join(&path);
         if from.is_file() && disk::resolve(&from) == from && withheld.as_ref() != Some(&from) {
@@ -101,6 +101,5 @@ fn copy_work(git: &Git, withheld: Option<PathBuf>, destination: &Path) -> Result
         }
     }
     // Some hosts only work in a repository.
-    gix::init(destination)?;
-    Ok(())
+    Git::create(destination)
 }

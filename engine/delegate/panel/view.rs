@@ -2,7 +2,7 @@
 
 use crate::delegate::answer::{self, strict};
 use crate::support::environment::Environment;
-use crate::support::secrets;
+use crate::support::masking;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -32,7 +32,7 @@ impl View {
     pub fn parse(message: &str, environment: &Environment) -> Result<View> {
         let mut object =
             answer::extract(message, SCHEMA_NAME).with_context(|| format!("it gave no {SCHEMA_NAME} object"))?;
-        secrets::mask_strings(&mut object, environment);
+        masking::mask_strings(&mut object, environment);
         let view: View = serde_json::from_value(object).context("its answer is invalid")?;
         ensure!(!view.answer.trim().is_empty(), "its answer is blank");
         Ok(view)

@@ -2,7 +2,7 @@
 
 use super::pattern::fits;
 use crate::guard::shell::{Call, Script};
-use crate::project::source;
+use crate::sensors::source;
 use crate::support::secrets::{self, Syntax};
 
 /// Programs, and their flags that take a password under a name that does not say so.

@@ -3,9 +3,10 @@
 use super::finding::Finding;
 use super::pattern::fits;
 use super::scene::Scene;
+use crate::git::top_above;
 use crate::guard::class::Class;
 use crate::guard::shell::{Call, Word, is_name_letter};
-use crate::project::git::top_above;
+use crate::store::paths;
 use crate::support::disk;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -28,18 +29,7 @@ const SYSTEM: [&str; 15] = [
     "Applications",
 ];
 const IN_HOME: [&str; 7] = [".ssh", ".gnupg", ".config", ".local", "Documents", "Desktop", "Pictures"];
-const IN_PROJECT: [&str; 10] = [
-    ".git",
-    ".git/objects",
-    ".git/refs",
-    ".ultra",
-    ".ultra/specs",
-    ".ultra/changes",
-    ".ultra/contexts",
-    ".ultra/decisions",
-    ".ultra/evidence",
-    ".ultra/research",
-];
+const IN_REPOSITORY: [&str; 3] = [".git", ".git/objects", ".git/refs"];
 /// Tests by which `find` picks some files and not all.
 const NARROWING: &str = "-name|-iname|-path|-ipath|-wholename|-regex|-iregex|-mtime|-mmin|-atime|-ctime|-newer*|-empty|-size|-user|-perm|-xtype|-lname";
 
@@ -87,7 +77,12 @@ fn precious(call: &Call, scene: &Scene) -> Vec<(PathBuf, &'static str)> {
     let mut places = vec![("/".into(), "the root directory"), (home.clone(), "the home directory")];
     if !call.is_remote {
         places.push((scene.root.into(), "the project"));
-        places.extend(IN_PROJECT.map(|name| (scene.root.join(name), "the project's history or records")));
+        places.extend(
+            IN_REPOSITORY
+                .iter()
+                .chain(&paths::PRECIOUS)
+                .map(|name| (scene.root.join(name), "the project's history or records")),
+        );
         places.extend(top_above(scene.root).map(|top| (top.join(".git"), "the project's history")));
     }
     places.extend(IN_HOME.map(|name| (home.join(name), "the user's own files")));
@@ -147,7 +142,7 @@ fn find_targets(call: &Call) -> Vec<Word> {
         [] => starts,
         [test]
             if words[test] == "-name"
-                && matches!(words.get(test + 1), Some(&".git" | &".ultra" | &"*"))
+                && matches!(words.get(test + 1), Some(&".git" | &paths::ULTRA | &"*"))
                 && !words.contains(&"-mindepth")
                 && !words.contains(&"-o") =>
         {

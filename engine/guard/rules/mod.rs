@@ -8,6 +8,7 @@ mod finding;
 mod git;
 mod pattern;
 mod push;
+pub mod reading;
 mod repository;
 mod scene;
 mod table;

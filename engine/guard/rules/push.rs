@@ -80,7 +80,7 @@ struct Push<'a> {
 
 impl Push<'_> {
     fn setting(&self, key: &str) -> Option<String> {
-        Some(self.repository.git()?.repository.config_snapshot().string(key)?.to_string())
+        self.repository.git()?.setting(key)
     }
 
     fn current_branch(&self) -> Option<String> {
@@ -96,9 +96,7 @@ impl Push<'_> {
 
     fn default_refspecs(&self) -> Vec<String> {
         let key = format!("remote.{}.push", self.remote());
-        let configured = self.repository.git().and_then(|git| {
-            Some(git.repository.config_snapshot().strings(&*key)?.iter().map(ToString::to_string).collect())
-        });
+        let configured = self.repository.git().and_then(|git| git.settings(&key));
         configured.unwrap_or_else(|| match self.setting("push.default").as_deref() {
             Some("matching") => vec![EVERY_BRANCH.into()],
             _ => vec![self.current_branch().unwrap_or("HEAD".into())],
@@ -123,13 +121,8 @@ impl Push<'_> {
     fn is_protected(&self, branch: &str, scene: &Scene) -> bool {
         let is_default = || {
             let remote = self.remote();
-            let head = self
-                .repository
-                .git()?
-                .repository
-                .try_find_reference(&*format!("refs/remotes/{remote}/HEAD"))
-                .ok()??;
-            Some(head.target().try_name()?.as_bstr() == format!("refs/remotes/{remote}/{branch}").as_str())
+            let head = self.repository.git()?.symbolic_ref(&format!("refs/remotes/{remote}/HEAD"))?;
+            Some(head == format!("refs/remotes/{remote}/{branch}"))
         };
         PROTECTED.iter().any(|name| branch == *name || branch.contains('*') && fits(branch, name))
             || scene.settings.protected_branches.iter().any(|pattern| fits(pattern, branch))

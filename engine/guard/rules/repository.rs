@@ -2,9 +2,9 @@
 
 use super::finding::Finding;
 use super::pattern::fits;
+use crate::git::{Difference, Differences, Extent, Git};
 use crate::guard::class::Class;
 use crate::guard::shell::{Call, SCRATCH, Word};
-use crate::project::git::{Difference, Differences, Extent, Git};
 use crate::support::{disk, text};
 use std::cell::OnceCell;
 use std::path::PathBuf;
@@ -62,8 +62,7 @@ impl Repository {
     }
 
     pub fn may_have_stash(&self) -> bool {
-        self.is_stash_used
-            || !self.git().is_some_and(|git| matches!(git.repository.try_find_reference("refs/stash"), Ok(None)))
+        self.is_stash_used || !self.git().is_some_and(|git| matches!(git.has_ref("refs/stash"), Ok(false)))
     }
 
     pub fn follow(&mut self, call: &Call) {

@@ -4,8 +4,8 @@ use super::finding::Finding;
 use super::pattern::fits;
 use super::scene::Scene;
 use crate::guard::class::Class;
-use crate::guard::settings;
 use crate::guard::shell::Call;
+use crate::store::paths;
 use crate::support::disk;
 use std::path::Path;
 
@@ -50,12 +50,12 @@ pub fn protected(path: &Path, scene: &Scene) -> Option<Finding> {
     let state = &scene.environment.state;
     let path = disk::resolve(path);
     let guarded = scene.guarded.get_or_init(|| {
-        [&state.0, &state.settings(), &state.adapters(), &state.binary(), &state.cache()]
+        [&state.0, &state.settings(), &state.adapters(), &state.binary(), &state.full_binary(), &state.cache()]
             .map(|place| disk::resolve(place))
             .into()
     });
     let is_ours = path == guarded[0] || guarded[1..].iter().any(|place| path.starts_with(place));
-    (is_ours || path == scene.root.join(settings::PROJECT_FILE) && path.exists()).then(|| finding(&path))
+    (is_ours || path == scene.root.join(paths::GUARD_SETTINGS) && path.exists()).then(|| finding(&path))
 }
 
 fn finding(path: &Path) -> Finding {

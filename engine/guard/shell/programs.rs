@@ -6,7 +6,7 @@ use super::state::{Shell, base_name};
 use super::variables::is_name_letter;
 use super::word::{SCRATCH, Word};
 use super::wrappers::{self, Wrapper};
-use crate::project::git::top_above;
+use crate::git::top_above;
 
 const SHELLS: [&str; 8] = ["sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "su"];
 const INTERPRETERS: [&str; 10] =

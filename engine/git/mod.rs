@@ -1,0 +1,27 @@
+//! What we ask of Git. It runs in process, and where gix cannot answer, the `git` program does.
+
+mod files;
+mod history;
+mod patch;
+mod refs;
+mod repository;
+mod scratch;
+mod status;
+mod upstream;
+mod work;
+mod worktrees;
+mod write;
+
+pub use files::{Files, Moment, is_blob_of};
+pub use gix::ObjectId;
+pub use gix::bstr::{BStr, BString, ByteSlice};
+pub use history::{Beginning, Commit};
+pub use repository::{Git, output_of};
+pub use status::{Difference, Differences, Extent, Status};
+pub use work::Work;
+pub use worktrees::{Checkout, other_checkouts, top_above};
+
+/// Whether `path` fits a glob in which `*` does not cross a `/`.
+pub fn fits_glob(glob: &str, path: &str) -> bool {
+    gix::glob::wildmatch(glob.into(), path.into(), gix::glob::wildmatch::Mode::NO_MATCH_SLASH_LITERAL)
+}

@@ -1,0 +1,56 @@
+//! Where checkouts lie, found without opening a repository.
+
+use crate::support::disk;
+use std::path::{Path, PathBuf};
+
+/// What the `.git` of a directory makes it.
+pub enum Checkout {
+    Main,
+    /// A linked worktree, with the directory that its repository's worktrees share.
+    Linked(PathBuf),
+    Submodule,
+    /// Its repository lies elsewhere, or cannot be found.
+    Separate,
+}
+
+impl Checkout {
+    /// None if `directory` is not the top of a checkout.
+    pub fn at(directory: &Path) -> Option<Checkout> {
+        let dot_git = directory.join(".git");
+        if dot_git.metadata().ok()?.is_dir() {
+            return Some(Checkout::Main);
+        }
+        let Ok(own) = gix::discover::path::from_gitdir_file(&dot_git) else { return Some(Checkout::Separate) };
+        let own = disk::normalize(&own);
+        Some(match own.parent().filter(|parent| parent.ends_with("worktrees")).and_then(Path::parent) {
+            Some(common) => Checkout::Linked(common.into()),
+            None if own.ancestors().any(|part| part.ends_with("modules")) => Checkout::Submodule,
+            None => Checkout::Separate,
+        })
+    }
+}
+
+/// The nearest directory with a `.git`.
+pub fn top_above(directory: &Path) -> Option<&Path> {
+    directory.ancestors().find(|directory| directory.join(".git").exists())
+}
+
+/// The place of `directory` in each of its repository's other worktrees.
+pub fn other_checkouts(directory: &Path) -> Vec<PathBuf> {
+    let Some(top) = top_above(directory) else { return vec![] };
+    let mut tops = vec![];
+    let common = match Checkout::at(top) {
+        Some(Checkout::Main) => top.join(".git"),
+        Some(Checkout::Linked(common)) => {
+            tops.extend(common.parent().filter(|_| common.ends_with(".git")).map(Path::to_owned));
+            common
+        }
+        _ => return vec![],
+    };
+    for registration in disk::entries(&common.join("worktrees")) {
+        let Ok(Some(dot_git)) = disk::read_text(&registration.join("gitdir")) else { continue };
+        tops.extend(registration.join(dot_git.trim()).parent().map(disk::resolve));
+    }
+    let inside = directory.strip_prefix(top).unwrap_or(Path::new(""));
+    tops.into_iter().filter(|other| other != top).map(|other| disk::normalize(&other.join(inside))).collect()
+}

@@ -1,0 +1,94 @@
+//! The `Verify` label, in any usual spelling. Every code span after one is a command.
+
+use crate::markdown::{Inline, Span, slug};
+use crate::support::text;
+
+const VERIFY: [&str; 8] = ["verification", "verifications", "verified", "verifies", "verify", "验证", "驗證", "検証"];
+/// Ordinary words, which are labels only in the form ``Run: `command` ``.
+const OTHERS: [&str; 7] = ["check", "command", "proof", "run", "test", "validate", "validation"];
+const CONNECTIVES: [&str; 11] =
+    ["by", "with", "via", "using", "through", "run", "running", "command", "it", "this", "the"];
+/// What people write after a command that they mean to be run.
+const OUTCOMES: [&str; 7] = ["passes", "succeeds", "exits-0", "exits-with-0", "is-green", "must-pass", "should-pass"];
+
+/// A run of text, cut at its first label.
+pub struct Labelled {
+    /// What is promised, on one line.
+    pub lead: String,
+    pub commands: Vec<String>,
+    /// Whether it is plainly a label, even if no command follows.
+    pub is_certain: bool,
+}
+
+pub fn find(inline: &Inline) -> Option<Labelled> {
+    for (index, span) in inline.0.iter().enumerate() {
+        let Span::Text(words) = span else { continue };
+        let Some((start, is_certain)) = label_in(words, index + 1 < inline.0.len()) else { continue };
+        let lead = Inline(inline.0[..index].to_vec()).with_backticks() + &words[..start];
+        let lead = text::one_line(lead.trim_end_matches([' ', '\n', '(', '—', '–', '-', ',', ';']));
+        return Some(Labelled { lead, commands: commands(&Inline(inline.0[index..].to_vec())), is_certain });
+    }
+    None
+}
+
+pub fn commands(inline: &Inline) -> Vec<String> {
+    inline.code().map(Into::into).collect()
+}
+
+/// Whether raw text, such as that of a code block, holds what looks like a label with a command.
+pub fn is_in(raw: &str) -> bool {
+    raw.lines().any(|line| label_in(line, false).is_some_and(|(_, is_certain)| is_certain))
+}
+
+/// Whether a command in it would not be seen as code.
+pub fn has_broken_code(inline: &Inline) -> bool {
+    inline.prose().any(|words| words.contains(['`', '｀']) || words.contains("<code"))
+}
+
+/// The code span in a sentence such as `` `npm test` passes``.
+pub fn unlabelled_command(inline: &Inline) -> Option<&str> {
+    inline.0.windows(2).find_map(|pair| {
+        let [Span::Code(code), Span::Text(after)] = pair else { return None };
+        let after = slug(after.split(['.', ',', ';']).next().unwrap_or_default());
+        let is_command = code.contains(' ') || code.starts_with("./");
+        (is_command && OUTCOMES.iter().any(|outcome| after.starts_with(outcome))).then_some(code.as_str())
+    })
+}
+
+/// Where the first label starts, and whether it is certain.
+fn label_in(words: &str, is_code_next: bool) -> Option<(usize, bool)> {
+    let lower = words.to_ascii_lowercase();
+    let mut found: Vec<(usize, bool)> = vec![];
+    for name in VERIFY.iter().chain(&OTHERS) {
+        for (start, _) in lower.match_indices(name) {
+            let before = &words[..start];
+            let after = &lower[start + name.len()..];
+            let is_in_word = |letter: char| letter.is_ascii_alphanumeric() || "_/".contains(letter);
+            let is_hyphenated = before.strip_suffix('-').is_some_and(|rest| rest.ends_with(is_in_word));
+            if before.trim_end_matches('_').ends_with(is_in_word)
+                || is_hyphenated
+                || after.starts_with(char::is_alphanumeric) && name.is_ascii()
+            {
+                continue;
+            }
+            let starts_clause = !before.trim_end_matches(' ').ends_with(char::is_alphanumeric)
+                || words[start..].starts_with(char::is_uppercase);
+            let between = after.split_once([':', '：']).map(|(between, _)| slug(between));
+            let has_bare_colon = between.as_ref().is_some_and(String::is_empty);
+            let rest = slug(after);
+            let leads_to_code = is_code_next && rest.split_terminator('-').all(|word| CONNECTIVES.contains(&word));
+            let is_label = if OTHERS.contains(name) {
+                starts_clause && has_bare_colon && is_code_next && rest.is_empty()
+            } else {
+                let has_colon =
+                    between.is_some_and(|between| between.split('-').count() <= 3) && !after.starts_with('.');
+                has_colon && (starts_clause || leads_to_code || has_bare_colon && *name == "verify")
+                    || leads_to_code && (starts_clause || !rest.is_empty())
+            };
+            if is_label {
+                found.push((start, has_bare_colon));
+            }
+        }
+    }
+    found.into_iter().min()
+}

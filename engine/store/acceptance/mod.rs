@@ -1,0 +1,12 @@
+//! The one reader of acceptance, for intents and task contexts. Every block of the section becomes a criterion, is
+//! plainly prose, or is a problem. None is passed over.
+
+mod criterion;
+mod label;
+mod reader;
+mod table;
+#[cfg(test)]
+mod tests;
+
+pub use criterion::{Acceptance, Criterion, Problem};
+pub use reader::{NAMES, Owner, read};

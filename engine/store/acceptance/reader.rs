@@ -1,0 +1,344 @@
+//! Finding the section, and placing each of its blocks.
+
+use super::criterion::{Acceptance, Criterion};
+use super::label::{self, Labelled};
+use super::table::{self, FORM};
+use crate::markdown::{self, Block, Document, Heading, Inline, Kind, is_placeholder, slug};
+use crate::store::ids;
+use crate::support::text;
+use std::ops::Range;
+
+pub const NAMES: &[&str] = &["Acceptance Criteria", "Acceptance"];
+const SHELLS: [&str; 9] = ["", "sh", "bash", "shell", "zsh", "console", "shell-session", "powershell", "cmd"];
+const SERVED_LABEL: &str = "acceptance ids";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Owner {
+    Change,
+    Task,
+}
+
+pub fn read(file: &str, document: &Document, owner: Owner) -> Acceptance {
+    let mut acceptance = Acceptance { file: file.into(), line: 1, ..Acceptance::default() };
+    let blocks_in =
+        |range: Range<usize>| markdown::blocks(&document.plain()[range.clone()], document.line_number(range.start));
+    let sections = sections(document, owner);
+    let main = sections.iter().position(|(heading, _)| is_named(heading));
+    let main = main.or(sections.iter().position(|(heading, _)| speaks_of_acceptance(heading)));
+    for (index, (heading, body)) in sections.iter().enumerate() {
+        let line = document.line_number(heading.range.start);
+        let blocks = blocks_in(body.clone());
+        if Some(index) == main {
+            acceptance.line = line;
+            Reader::new(owner, &mut acceptance).read(&blocks);
+        } else if is_named(heading) || blocks.iter().any(|block| may_be_check(block, owner)) {
+            acceptance.object(
+                line,
+                "This is a second section of acceptance, which is not run. Move what it holds into the first.",
+            );
+        }
+    }
+    // A stray heading or an open fence can cut a section short.
+    let starts = [0].into_iter().chain(sections.iter().map(|(_, body)| body.end));
+    let ends = sections.iter().map(|(heading, _)| heading.range.start).chain([document.plain().len()]);
+    for (start, end) in starts.zip(ends).filter(|(start, end)| document.plain()[*start..*end].contains(['`', '|'])) {
+        let start = start.max(document.plain().len() - document.plain().trim_start_matches('\n').len()).min(end);
+        for block in blocks_in(start..end).iter().filter(|block| is_stray_criterion(block)) {
+            acceptance
+                .object(block.line, "This criterion is outside the Acceptance section, and is not run. Move it there.");
+        }
+    }
+    acceptance.problems.sort_by_key(|problem| problem.line);
+    acceptance
+}
+
+fn is_named(heading: &Heading) -> bool {
+    NAMES.iter().any(|name| heading.is_called(name))
+}
+
+fn speaks_of_acceptance(heading: &Heading) -> bool {
+    slug(&heading.words).contains("acceptance") || heading.words.contains("验收")
+}
+
+/// The headings that may hold acceptance, each with its body. None lies in another.
+fn sections(document: &Document, owner: Owner) -> Vec<(&Heading, Range<usize>)> {
+    let mut found: Vec<(&Heading, Range<usize>)> = vec![];
+    for heading in document.headings() {
+        let is_title = heading.level == 1 && heading.range == document.headings()[0].range;
+        let is_verification = owner == Owner::Change && heading.is_called("Verification");
+        let is_wanted = is_named(heading) || !is_title && (speaks_of_acceptance(heading) || is_verification);
+        if is_wanted && found.last().is_none_or(|(_, body)| body.end <= heading.range.start) {
+            // Among headings that are marked, an underlined one may be a line of the section above a rule.
+            let can_end = |next: &Heading| {
+                heading.is_underlined || !next.is_underlined || slug(&next.words).split('-').count() <= 3
+            };
+            found.push((heading, document.body_of(heading, can_end)));
+        }
+    }
+    found
+}
+
+fn may_be_check(block: &Block, owner: Owner) -> bool {
+    let has_code = |inline: &&Inline| inline.code().next().is_some();
+    match &block.kind {
+        Kind::Code { language, .. } => owner == Owner::Change && SHELLS.contains(&language.as_str()),
+        _ if owner == Owner::Change => block.inlines().iter().any(has_code),
+        Kind::Table(table) => table::has_criteria(table),
+        _ => block.inlines().into_iter().filter_map(label::find).any(|labelled| !labelled.commands.is_empty()),
+    }
+}
+
+fn is_stray_criterion(block: &Block) -> bool {
+    match &block.kind {
+        Kind::Table(table) => table::has_criteria(table) && !table.rows.is_empty(),
+        Kind::Paragraph(text) => {
+            text.with_backticks().lines().any(|line| line.starts_with("| AC-") && line.contains('`'))
+        }
+        Kind::Item { text, .. } => label::find(text).is_some_and(|labelled| {
+            let is_verify = text.prose().any(|words| words.contains("Verify:"));
+            is_verify && !labelled.commands.is_empty()
+        }),
+        _ => false,
+    }
+}
+
+/// How far the reach of a criterion or a label extends.
+#[derive(Clone, Copy)]
+enum Reach {
+    /// Over the blocks inside an item of this depth.
+    Item(usize),
+    /// Over the lists and code blocks that follow a paragraph of this depth.
+    Paragraph(usize),
+    Subsection,
+}
+
+impl Reach {
+    fn of(block: &Block) -> Reach {
+        match block.kind {
+            Kind::Heading(_) => Reach::Subsection,
+            Kind::Item { .. } => Reach::Item(block.depth),
+            _ => Reach::Paragraph(block.depth),
+        }
+    }
+
+    fn covers(self, block: &Block) -> bool {
+        match (self, &block.kind) {
+            (_, Kind::Heading(_) | Kind::Table(_)) => false,
+            (Reach::Subsection, _) => true,
+            (Reach::Item(depth), Kind::Item { .. }) => block.depth > depth,
+            (Reach::Item(depth), _) => block.depth >= depth,
+            (Reach::Paragraph(depth), Kind::Code { .. }) => block.depth >= depth,
+            (Reach::Paragraph(depth), _) => block.depth > depth,
+        }
+    }
+}
+
+/// A criterion that is written as a bullet, a paragraph or a subsection, while it is being read.
+struct Open {
+    line: usize,
+    criterion: Criterion,
+    reach: Reach,
+    /// Where code spans are its commands.
+    label: Option<Reach>,
+    /// Whether it counts even with no command.
+    is_certain: bool,
+    has_unlabelled_code: bool,
+}
+
+struct Reader<'a> {
+    owner: Owner,
+    acceptance: &'a mut Acceptance,
+    open: Option<Open>,
+    numbered: usize,
+}
+
+impl<'a> Reader<'a> {
+    fn new(owner: Owner, acceptance: &'a mut Acceptance) -> Reader<'a> {
+        Reader { owner, acceptance, open: None, numbered: 0 }
+    }
+
+    fn read(mut self, blocks: &[Block]) {
+        for block in blocks {
+            self.leave_for(block);
+            match &block.kind {
+                Kind::Table(table) => table::read(table, block.line, self.acceptance),
+                Kind::Code { language, text } => self.code_block(block.line, language, text),
+                Kind::Html(html) if html.contains(['`', '|']) || html.contains("<code") || html.contains("<!--") => {
+                    self.acceptance.object(
+                        block.line,
+                        "This is inside HTML, and is not read. Close the comment, or put a blank line after the tag.",
+                    );
+                }
+                Kind::Html(_) => {}
+                Kind::Heading(text) | Kind::Paragraph(text) | Kind::Item { text, .. } => self.text(block, text),
+            }
+        }
+        self.close();
+        if self.acceptance.served.is_empty() && self.owner == Owner::Task {
+            let own_ids = self.acceptance.criteria.iter().flat_map(|criterion| ids::mentioned(&criterion.id, "AC-"));
+            self.acceptance.served = own_ids.collect();
+        }
+    }
+
+    /// Ends the label or the criterion that does not reach `block`.
+    fn leave_for(&mut self, block: &Block) {
+        let Some(open) = &mut self.open else { return };
+        // A fence under a label is often not indented.
+        if open.label.is_some() && open.criterion.commands.is_empty() && matches!(block.kind, Kind::Code { .. }) {
+            return;
+        }
+        open.label = open.label.filter(|label| label.covers(block));
+        if open.label.is_none() && !open.reach.covers(block) {
+            self.close();
+        }
+    }
+
+    fn close(&mut self) {
+        let Some(Open { line, mut criterion, is_certain, has_unlabelled_code, .. }) = self.open.take() else { return };
+        if criterion.commands.is_empty() && !is_certain {
+            return;
+        }
+        if self.owner == Owner::Task {
+            self.numbered += 1;
+            criterion.id = format!("T-{}", self.numbered);
+        } else if criterion.commands.is_empty() && has_unlabelled_code {
+            self.acceptance.object(
+                line,
+                format!("{} has code but no `Verify:` label. Put the label before its command.", criterion.id),
+            );
+        }
+        self.acceptance.add(line, criterion);
+    }
+
+    fn code_block(&mut self, line: usize, language: &str, text: &str) {
+        let is_shell = SHELLS.contains(&language);
+        match &mut self.open {
+            Some(open) if open.label.is_some() && (is_shell || open.criterion.commands.is_empty()) => {
+                open.criterion.commands.push(text.trim().into());
+            }
+            _ if is_shell || label::is_in(text) || text.contains("| AC-") => self.acceptance.object(
+                line,
+                "This block of code is not run. Put `Verify:` before it in a criterion, or mark an example as ```text.",
+            ),
+            _ => {}
+        }
+    }
+
+    fn text(&mut self, block: &Block, text: &Inline) {
+        let words = text::one_line(&text.words());
+        let is_heading = matches!(block.kind, Kind::Heading(_));
+        let mut labelled = label::find(text);
+        if is_heading && matches!(&*slug(&words), "verify" | "verification") {
+            labelled = Some(Labelled { lead: String::new(), commands: vec![], is_certain: true });
+        }
+        let is_under_label = self.open.as_ref().is_some_and(|open| open.label.is_some());
+        if (labelled.is_some() || is_under_label) && label::has_broken_code(text) {
+            self.acceptance.object(
+                block.line,
+                "A backtick here lacks its pair, or code is written as HTML. Put each command in backticks.",
+            );
+        }
+        if text.code().any(label::is_in) && labelled.is_none() {
+            self.acceptance.object(block.line, "The label is inside the backticks. Write it as Verify: `command`");
+        }
+        match &mut self.open {
+            Some(open) if is_under_label && labelled.is_none() => open.criterion.commands.extend(label::commands(text)),
+            _ if self.owner == Owner::Change => self.text_of_change(block, text, &words, labelled),
+            _ => self.text_of_task(block, text, &words, labelled),
+        }
+    }
+
+    fn text_of_change(&mut self, block: &Block, text: &Inline, words: &str, labelled: Option<Labelled>) {
+        let has_code = text.code().any(|code| !ids::is_id(code));
+        let lead = labelled.as_ref().map_or(words, |labelled| &labelled.lead).trim_start_matches('`');
+        let (first, rest) = lead.split_once([' ', ':', '：', '`']).unwrap_or((lead, ""));
+        let id = first.trim_end_matches(['.', ')']);
+        if ids::is_id(id) && id.to_ascii_uppercase().starts_with("AC-") {
+            self.close();
+            let text = rest.trim_start_matches([' ', ':', '-', '—', '–']).into();
+            let criterion = Criterion { id: id.into(), text, ..Criterion::default() };
+            let reach = Reach::of(block);
+            self.open = Some(Open {
+                line: block.line,
+                criterion,
+                reach,
+                label: None,
+                is_certain: true,
+                has_unlabelled_code: has_code,
+            });
+        } else if labelled.is_none() && has_code
+            || self.open.is_none() && (labelled.is_some() || is_claim(block, words))
+        {
+            return self.acceptance.object(
+                block.line,
+                format!("This belongs to no criterion, and is not run. Make it a row of {FORM}, or move it out of the section."),
+            );
+        }
+        self.attach(block, labelled);
+    }
+
+    fn text_of_task(&mut self, block: &Block, text: &Inline, words: &str, labelled: Option<Labelled>) {
+        let is_item = matches!(block.kind, Kind::Item { .. });
+        let lead = labelled.as_ref().map_or(words, |labelled| &labelled.lead);
+        if let Some(start) = lead.to_ascii_lowercase().find(SERVED_LABEL) {
+            let listed = lead[start + SERVED_LABEL.len()..].replace('`', "");
+            self.acceptance.serves_all |= slug(&listed) == "all";
+            self.acceptance.served.extend(ids::listed(&listed));
+            let is_listed = |code: &str| !ids::listed(code).is_empty() || matches!(&*slug(code), "none" | "all");
+            if labelled.is_none() && !text.code().all(is_listed) {
+                self.acceptance.object(
+                    block.line,
+                    "Code here is no acceptance id. Give a check a bullet of its own, with `Verify:`.",
+                );
+            }
+        } else if is_item && words.split([' ', ',']).filter(|word| !word.is_empty()).all(ids::is_id) {
+            self.acceptance.served.extend(ids::mentioned(words, "AC-"));
+        } else if labelled.is_none() {
+            let is_row = words.starts_with('|');
+            let has_code = text.code().next().is_some();
+            let command = label::unlabelled_command(text).filter(|_| is_item);
+            if is_row || command.is_some() || has_code && block.depth == 0 && !matches!(block.kind, Kind::Heading(_)) {
+                self.acceptance.object(
+                    block.line,
+                    "This looks like a check, and is not run. Write it as a bullet that ends in Verify: `command`, or move it out of the section.",
+                );
+            }
+        }
+        let bullet = text::one_line(&text.with_backticks());
+        if is_item && !bullet.is_empty() && !bullet.to_lowercase().contains("[needs ") {
+            self.acceptance.bullets.push(bullet);
+        }
+        let Some(labelled) = labelled else { return };
+        self.close();
+        let mut earlier = self.acceptance.bullets.iter().rev().skip(usize::from(is_item));
+        let text =
+            if labelled.lead.is_empty() { earlier.next().cloned().unwrap_or_default() } else { labelled.lead.clone() };
+        let criterion = Criterion { text, ..Criterion::default() };
+        let is_certain = labelled.is_certain;
+        self.open = Some(Open {
+            line: block.line,
+            criterion,
+            reach: Reach::of(block),
+            label: None,
+            is_certain,
+            has_unlabelled_code: false,
+        });
+        self.attach(block, Some(labelled));
+    }
+
+    fn attach(&mut self, block: &Block, labelled: Option<Labelled>) {
+        let (Some(open), Some(labelled)) = (&mut self.open, labelled) else { return };
+        let reach = Reach::of(block);
+        // A paragraph that has its command says nothing of the list after it.
+        let is_complete = matches!(reach, Reach::Paragraph(_)) && !labelled.commands.is_empty();
+        open.label = if is_complete { None } else { Some(reach) };
+        open.criterion.commands.extend(labelled.commands);
+    }
+}
+
+/// Whether a block without code was meant as a criterion.
+fn is_claim(block: &Block, words: &str) -> bool {
+    let is_item = matches!(block.kind, Kind::Item { .. });
+    let is_remark = is_placeholder(words) || slug(words).contains("research-only");
+    words.starts_with('|') || is_item && !words.is_empty() && !is_remark
+}

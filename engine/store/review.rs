@@ -1,0 +1,284 @@
+//! The files of a review session: its packet, each lens's report, the rulings and the summary.
+
+use super::finding::{Decision, Finding, Severity};
+use super::lenient::{List, Object, Text};
+use super::paths::REVIEWS;
+use super::project::Project;
+use crate::support::{json, text};
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+use std::collections::BTreeMap;
+
+pub const SPEC_LENS: &str = "review-spec";
+pub const LENSES: [&str; 6] =
+    [SPEC_LENS, "review-code", "review-tests", "review-errors", "review-design", "review-comments"];
+const PACKET: &str = "WORKER-PACKET.json";
+const SUMMARY: &str = "SUMMARY.json";
+const RULINGS: &str = "DISPOSITIONS.json";
+const REPORT_SCHEMA: &str = "ultra-review-findings-v2";
+const FINDING_LIMIT: usize = 12;
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    Task,
+    Change,
+    Plan,
+    Range,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Axis {
+    SpecFidelity,
+    EngineeringStandards,
+}
+
+impl Axis {
+    pub fn of(lens: &str) -> Axis {
+        if lens == SPEC_LENS { Axis::SpecFidelity } else { Axis::EngineeringStandards }
+    }
+}
+
+/// Everything that the lenses of one session look at.
+#[derive(Serialize, Deserialize)]
+pub struct Packet {
+    #[serde(rename = "$schema")]
+    pub schema: String,
+    pub session: String,
+    pub mode: Mode,
+    pub created_at: String,
+    pub head: String,
+    pub range: String,
+    pub content_digest: Option<String>,
+    pub change_id: Option<String>,
+    pub task_ids: Vec<String>,
+    pub acceptance: Vec<String>,
+    pub public_seams: Vec<String>,
+    pub context_files: Vec<Frozen>,
+    pub diff_files: Vec<String>,
+    pub diff: Frozen,
+    pub output_directory: String,
+    /// The reason for each lens that does not run.
+    pub skipped: BTreeMap<String, String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Frozen {
+    pub path: String,
+    pub sha256: String,
+}
+
+/// A finding of a lens, with whatever else its writer put in.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct LensFinding {
+    pub id: String,
+    pub axis: Axis,
+    pub severity: Severity,
+    pub title: String,
+    pub file: String,
+    pub line: u64,
+    #[serde(flatten)]
+    other: Map<String, Value>,
+    pub lens: String,
+    pub disposition: Option<Ruling>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Ruling {
+    pub decision: Decision,
+    #[serde(default)]
+    pub reason: String,
+    pub title: String,
+    pub file: Option<String>,
+    pub severity: Option<Severity>,
+    #[serde(flatten)]
+    other: Map<String, Value>,
+}
+
+pub struct LensReport {
+    pub findings: Vec<LensFinding>,
+    pub positive_observations: Vec<Value>,
+    pub limitations: Vec<String>,
+}
+
+pub struct Session {
+    pub name: String,
+}
+
+impl Packet {
+    pub const SCHEMA: &str = "ultra-review-worker-packet-v1";
+}
+
+impl LensFinding {
+    pub fn finding(&self) -> Finding {
+        Finding {
+            label: format!("{} {} {}", self.id, self.severity.name(), self.title),
+            severity: Some(self.severity),
+            // Only a rejection closes a review's finding. A risk is accepted in the audit.
+            decision: self
+                .disposition
+                .as_ref()
+                .map(|ruling| ruling.decision)
+                .filter(|decision| *decision != Decision::AcceptRisk),
+            is_resolved: false,
+        }
+    }
+}
+
+impl Ruling {
+    /// Ids can be renumbered, and a ruling on a small fault says nothing of a grave one.
+    pub fn is_on(&self, finding: &LensFinding) -> bool {
+        self.title == finding.title
+            && self.file.as_ref().is_none_or(|file| *file == finding.file)
+            && self.severity.is_none_or(|severity| severity == finding.severity)
+    }
+}
+
+impl Session {
+    pub fn new(mode: Mode) -> Session {
+        Session { name: format!("{}-{}", text::timestamp_id(), json::name_of(&mode)) }
+    }
+
+    /// Oldest first, since a name starts with its time.
+    pub fn all(project: &Project) -> Vec<Session> {
+        let sessions = project.list(REVIEWS).into_iter().map(|name| Session { name });
+        sessions.filter(|session| project.is_file(&session.packet_path())).collect()
+    }
+
+    pub fn directory(&self) -> String {
+        format!("{REVIEWS}/{}", self.name)
+    }
+
+    fn file(&self, name: &str) -> String {
+        format!("{}/{name}", self.directory())
+    }
+
+    pub fn packet_path(&self) -> String {
+        self.file(PACKET)
+    }
+
+    pub fn patch_path(&self) -> String {
+        self.file("diff.patch")
+    }
+
+    pub fn report_path(&self, lens: &str) -> String {
+        self.file(&format!("{lens}.json"))
+    }
+
+    /// Writes the patch, a blank for each lens and last the packet, whose digest it gives.
+    pub fn freeze(&self, project: &Project, packet: &Packet, patch: &[u8], lenses: &[&str]) -> Result<String> {
+        let written = json::pretty(packet);
+        let digest = text::sha256(&written);
+        project.write(&self.patch_path(), patch)?;
+        for lens in lenses {
+            let blank = json!({
+                "$schema": REPORT_SCHEMA, "agent": lens, "axis": Axis::of(lens), "packet_digest": digest, "session": self.name,
+                "timestamp": text::now(), "scope": {"head": packet.head, "range": packet.range, "files_analyzed": [], "diff_only": false},
+                "status": "pending", "findings": [], "positive_observations": [], "limitations": [],
+            });
+            project.write(&self.file(&format!("{lens}.template.json")), json::pretty(&blank))?;
+        }
+        project.write(&self.packet_path(), written)?;
+        Ok(digest)
+    }
+
+    /// With the digest of its bytes.
+    pub fn packet(&self, project: &Project) -> Result<(Packet, String)> {
+        let written = project.text(&self.packet_path())?.unwrap_or_default();
+        Ok((json::parse(&written).with_context(|| self.packet_path())?, text::sha256(&written)))
+    }
+
+    /// The lenses beyond the usual ones that have left a report.
+    pub fn extra_lenses(&self, project: &Project) -> Vec<String> {
+        let names = project.list(&self.directory());
+        let reports = names
+            .iter()
+            .filter(|name| ![PACKET, SUMMARY, RULINGS].contains(&name.as_str()) && !name.ends_with(".template.json"));
+        let lenses = reports.filter_map(|name| name.strip_suffix(".json")).filter(|lens| !LENSES.contains(lens));
+        let is_report = |lens: &&str| {
+            project
+                .text(&self.report_path(lens))
+                .is_ok_and(|text| text.is_some_and(|text| text.contains("\"findings\"")))
+        };
+        lenses.filter(is_report).map(Into::into).collect()
+    }
+
+    /// The error says why the lens does not count as done.
+    pub fn report(&self, project: &Project, lens: &str, packet_digest: &str) -> Result<LensReport> {
+        let report: Value = project.json(&self.report_path(lens))?.context("it is missing; run that lens")?;
+        let axis = json::to_value(&Axis::of(lens));
+        let expected = [
+            ("$schema", REPORT_SCHEMA),
+            ("agent", lens),
+            ("axis", json::text(&axis)),
+            ("packet_digest", packet_digest),
+            ("status", "complete"),
+        ];
+        for (key, wanted) in expected {
+            ensure!(report[key] == wanted, "`{key}` must be \"{wanted}\"");
+        }
+        let findings = report["findings"].as_array().context("`findings` must be an array")?;
+        ensure!(
+            findings.len() <= FINDING_LIMIT,
+            "it has {} findings; keep the {FINDING_LIMIT} that matter most",
+            findings.len()
+        );
+        let read = |(index, finding)| read_finding(finding, lens).with_context(|| format!("finding {}", index + 1));
+        Ok(LensReport {
+            findings: findings.iter().enumerate().map(read).collect::<Result<_>>()?,
+            positive_observations: json::elements(&report["positive_observations"]).into(),
+            limitations: List::from(report["limitations"].clone())
+                .0
+                .iter()
+                .map(|limitation| super::lenient::strings_in(limitation).join(" "))
+                .collect(),
+        })
+    }
+
+    /// By the finding's id. One that cannot be read rules on nothing.
+    pub fn rulings(&self, project: &Project) -> Result<BTreeMap<String, Ruling>> {
+        let stored: Value = project.json(&self.file(RULINGS))?.unwrap_or_default();
+        let members = stored.as_object().into_iter().flatten();
+        Ok(members.filter_map(|(id, ruling)| Some((id.clone(), Ruling::deserialize(ruling).ok()?))).collect())
+    }
+
+    /// The caller holds the project's lock.
+    pub fn rule(&self, project: &Project, finding: &LensFinding, decision: Decision, reason: &str) -> Result<()> {
+        let path = self.file(RULINGS);
+        let stored: Value = project.json(&path)?.unwrap_or_default();
+        let earlier = stored.get(&finding.id).filter(|earlier| earlier.is_object()).cloned().unwrap_or(json!({}));
+        let ruling = json!({"decision": decision, "reason": reason, "title": finding.title, "file": finding.file, "severity": finding.severity, "at": text::now()});
+        project.patch_json(&path, "{}", &json!({&finding.id: json::merged(earlier, ruling)}))
+    }
+
+    /// The findings of the last summary that was written; none if there is no summary.
+    pub fn summarised_findings(&self, project: &Project) -> Option<Vec<LensFinding>> {
+        #[derive(Deserialize)]
+        struct Summarised {
+            findings: List,
+        }
+        let Object(summary): Object<Summarised> = project.json(&self.file(SUMMARY)).ok()??;
+        let read = |finding: &Value| read_finding(finding, json::text(&finding["lens"])).ok();
+        Some(summary.findings.0.iter().filter_map(read).collect())
+    }
+
+    pub fn save_summary(&self, project: &Project, summary: &impl Serialize) -> Result<()> {
+        project.write(&self.file(SUMMARY), json::pretty(summary))
+    }
+}
+
+fn read_finding(finding: &Value, lens: &str) -> Result<LensFinding> {
+    for key in ["category", "title", "file", "trigger", "impact", "evidence", "suggestion"] {
+        ensure!(!json::text(&finding[key]).trim().is_empty(), "it needs a text under `{key}`");
+    }
+    Severity::deserialize(&finding["severity"]).ok().context("it needs a `severity` from P0 to P3")?;
+    let line = finding["line"].as_u64().filter(|line| *line >= 1).context("it needs a `line` of 1 or more")?;
+    ensure!(
+        finding["line_end"].is_null() || finding["line_end"].as_u64() >= Some(line),
+        "its `line_end` is before its `line`"
+    );
+    let ours = json!({"id": Text::from(finding["id"].clone()).or_empty(), "lens": lens, "axis": Axis::of(lens), "disposition": null});
+    Ok(serde_json::from_value(json::merged(finding.clone(), ours))?)
+}

@@ -1,0 +1,278 @@
+//! Judging one project: each Change that the range touches, and the standing checks of both sides.
+
+use super::outcome::{Checked, Code, Outcome};
+use super::range::Range;
+use crate::git::{Difference, Work};
+use crate::store::acceptance::Criterion;
+use crate::store::change::{Change, State};
+use crate::store::config::Config;
+use crate::store::evidence::{self, Proof};
+use crate::store::promise::Promises;
+use crate::store::test_report::TestReport;
+use crate::store::{intent, paths};
+use crate::support::{secrets, text};
+use crate::workflow::content::Content;
+use crate::workflow::focus::Focus;
+use crate::workflow::promise::{self, Loss};
+use crate::workflow::review::sessions;
+use crate::workflow::verify::execute::{Run, Runner};
+use crate::workflow::verify::prove;
+use crate::workflow::verify::subject::{self, Origin, Subject};
+use anyhow::Result;
+use std::collections::HashMap;
+
+const OUTPUT_LINES: usize = 30;
+
+pub struct Judge<'a> {
+    content: &'a Content,
+    range: &'a Range,
+    runner: &'a Runner<'a>,
+    outcome: &'a mut Outcome,
+    finished: HashMap<String, Run>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(content: &'a Content, range: &'a Range, runner: &'a Runner<'a>, outcome: &'a mut Outcome) -> Judge<'a> {
+        Judge { content, range, runner, outcome, finished: HashMap::new() }
+    }
+
+    pub fn judge(mut self) -> Result<()> {
+        let mut uncommitted = self.content.status.uncommitted();
+        uncommitted.retain(|path, _| self.content.scope.covers(path.as_str().into()));
+        if !uncommitted.is_empty() {
+            let files = text::some_of(&uncommitted.keys().collect::<Vec<_>>(), 5);
+            self.outcome.add(
+                Code::Uncommitted,
+                None,
+                format!("The gate judged files that are not committed: {files}."),
+            );
+        }
+        let known = self.outcome.changes.len();
+        match self.range.change_ids(self.runner.project, self.content) {
+            Ok(ids) => {
+                for id in ids {
+                    let judged = self.change(&id);
+                    self.or_unreadable(judged)?;
+                }
+            }
+            Err(error) => self.or_unreadable(Err(error))?,
+        }
+        if self.outcome.changes.len() == known {
+            let place = if self.content.git.prefix.is_empty() {
+                String::new()
+            } else {
+                format!(" in {}", self.content.git.prefix)
+            };
+            self.outcome.add(
+                Code::NoChange,
+                None,
+                format!("The range delivers no Change{place}, so only standing checks ran."),
+            );
+        }
+        let judged = self.standing_checks();
+        self.or_unreadable(judged)?;
+
+        let mut changed = self.content.changed_now()?;
+        let now = self.content.git.status()?;
+        // New files are a command's output, but a tracked one that changed was not tested as it is committed.
+        changed.retain(|path| now.get(path) != Some(&Difference::Untracked));
+        if !changed.is_empty() {
+            self.outcome.add(
+                Code::FilesChanged,
+                None,
+                format!("These tracked files changed while the checks ran: {}.", text::some_of(&changed, 5)),
+            );
+        }
+        Ok(())
+    }
+
+    /// What cannot be read fails the gate, and lets the rest be judged.
+    fn or_unreadable(&mut self, result: Result<()>) -> Result<()> {
+        match result {
+            Err(error) if crate::support::process::interruption()() => return Err(error),
+            Err(error) => drop(self.outcome.add(Code::Unreadable, None, format!("{error:#}"))),
+            Ok(()) => {}
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, code: Code, file: &str, message: String) -> &mut super::outcome::Finding {
+        self.outcome.add(code, Some(format!("{}{file}", self.content.git.prefix)), message)
+    }
+
+    fn change(&mut self, id: &str) -> Result<()> {
+        let project = self.runner.project;
+        let Some(change) = Change::find(project, id)? else {
+            let earlier = Change { id: id.into(), state: State::Active };
+            if self.range.text_in(self.content, self.range.fork, &earlier.intent_path()).is_some() {
+                let message = format!(
+                    "The Change {id} was deleted, and its acceptance with it. End it with `ubp change abandon` instead."
+                );
+                self.outcome.add(Code::ChangeRemoved, None, message);
+            }
+            return Ok(());
+        };
+        if change.state == State::Abandoned {
+            self.add(
+                Code::Abandoned,
+                &change.intent_path(),
+                format!("The Change {id} was abandoned, so its acceptance was not run."),
+            );
+            return Ok(());
+        }
+        self.outcome.changes.push(format!("{}{id}", self.content.git.prefix));
+        let focus = Focus::on(project, &change)?;
+        let subject = Subject::of_change(&focus)?;
+        for task in focus.plan.unfinished() {
+            self.add(Code::UnfinishedTask, &task.ledger, format!("Task {} is {}.", task.full_id(), task.status.name()));
+        }
+        for problem in &subject.problems {
+            self.add(Code::Blocked, &problem.file, problem.to_string()).line = Some(problem.line);
+        }
+        self.promises(&subject)?;
+        self.findings(&focus)?;
+        self.acceptance(&subject)
+    }
+
+    fn promises(&mut self, subject: &Subject) -> Result<()> {
+        let (change, path) = (subject.focus.change(), &subject.focus.intent.path);
+        if let Some(warning) = promise::warning(&subject.losses) {
+            self.add(Code::AcceptanceShrank, path, format!("Change {}: {warning}", change.id));
+        }
+        let at_fork = change
+            .in_every_state()
+            .into_iter()
+            .find_map(|then| self.range.text_in(self.content, self.range.fork, &Promises::path(&then)));
+        let reviewed = at_fork.and_then(|text| Promises::parse(&text).ok()).unwrap_or_default().acceptances;
+        for pair in promise::history(self.runner.project, change)?.windows(2) {
+            let [before, again] = pair else { continue };
+            if reviewed.contains(again) {
+                continue;
+            }
+            let losses: Vec<String> =
+                promise::between(&before.criteria, &again.criteria).iter().map(Loss::describe).collect();
+            let effect = if losses.is_empty() { "nothing was given up".into() } else { losses.join("; ") };
+            let reason = again.reason.as_ref().map(|reason| format!(" Reason: {reason}")).unwrap_or_default();
+            self.add(
+                Code::Reaccepted,
+                path,
+                format!("The Change {} was accepted again at {}: {effect}.{reason}", change.id, again.at),
+            );
+        }
+        Ok(())
+    }
+
+    fn findings(&mut self, focus: &Focus) -> Result<()> {
+        let change = focus.change();
+        let report = TestReport::of(focus.project, &focus.plan)?;
+        if report.stamp.is_none() {
+            self.add(Code::NoAudit, &focus.intent.path, format!("The Change {} has no audit.", change.id));
+        }
+        for finding in report.findings.iter().filter(|finding| finding.stops_delivery()) {
+            self.add(
+                Code::OpenFinding,
+                &report.path,
+                format!("The audit of {} has an open finding: {}.", change.id, finding.label),
+            );
+        }
+        for (summary, found) in sessions::open_findings(&sessions::of_change(focus.project, change, self.content)?) {
+            self.outcome.add(
+                Code::OpenFinding,
+                None,
+                format!("The review {} has an open finding: {}.", summary.session, found.finding().label),
+            );
+        }
+        if let Some(waiver) = intent::waiver(focus.project, change)? {
+            self.add(
+                Code::ArchivedOpen,
+                &change.delivery_path(),
+                format!("The Change {} was archived with open items. {waiver}", change.id),
+            );
+        }
+        Ok(())
+    }
+
+    fn acceptance(&mut self, subject: &Subject) -> Result<()> {
+        let (id, path) = (&subject.focus.change().id, &subject.focus.intent.path);
+        let mut provable = prove::provable(subject);
+        for check in subject.checks.iter().filter(|check| check.origin != Origin::Standing) {
+            let criterion = &check.criterion;
+            if criterion.commands.is_empty() {
+                self.add(
+                    Code::Manual,
+                    path,
+                    format!("{} of {id} has no command, so a person has to judge it: {}", criterion.id, criterion.text),
+                );
+            } else if !self.holds(criterion, Some(id), path)? {
+                provable.retain(|other| other.id != criterion.id);
+            }
+        }
+        let work = Work::all_since(&self.content.git, &self.content.files, self.range.fork)?;
+        for attempt in prove::attempt(&provable, work, self.content, self.runner)? {
+            let (code, state) = match attempt.result {
+                Proof::Proven => continue,
+                Proof::Unproven => (Code::Unproven, "is unproven"),
+                Proof::Inconclusive => (Code::Inconclusive, "could not be put to the proof"),
+            };
+            self.add(code, path, format!("{} of {id} {state}: {}.", attempt.criterion.id, attempt.reason));
+        }
+        Ok(())
+    }
+
+    fn standing_checks(&mut self) -> Result<()> {
+        let mut commands = Config::read(self.runner.project)?.checks;
+        let at_base = self.range.text_in(self.content, self.range.tip, paths::CONFIG).unwrap_or_default();
+        // A range must be able to mend the base's file.
+        for command in Config::parse(&at_base).unwrap_or_default().checks {
+            if !commands.contains(&command) {
+                let message = format!(
+                    "The standing check `{}` is on the base and not here; it was run all the same.",
+                    secrets::mask(&command)
+                );
+                self.add(Code::CheckRemoved, paths::CONFIG, message);
+                commands.push(command);
+            }
+        }
+        for check in subject::standing(&commands) {
+            self.holds(&check.criterion, None, paths::CONFIG)?;
+        }
+        Ok(())
+    }
+
+    /// Runs a criterion of `change`, or a standing check.
+    fn holds(&mut self, criterion: &Criterion, change: Option<&String>, file: &str) -> Result<bool> {
+        let name = change.map_or(criterion.id.clone(), |change| format!("{} of {change}", criterion.id));
+        let mut passed = true;
+        for command in &criterion.commands {
+            if !self.finished.contains_key(command) {
+                self.finished.insert(command.clone(), self.runner.run(&name, command, &self.runner.project.root)?);
+            }
+            let run = self.finished[command].clone();
+            let (code, state) = match run.result {
+                evidence::Outcome::Passed => continue,
+                evidence::Outcome::Blocked => (Code::Blocked, "is blocked"),
+                evidence::Outcome::Failed if change.is_some() => (Code::AcceptanceFailed, "failed"),
+                evidence::Outcome::Failed => (Code::CheckFailed, "failed"),
+            };
+            passed = false;
+            let message = format!("{name} {state}: `{}`: {}", secrets::mask(command), run.cause());
+            self.add(code, file, message).output = run.log.as_deref().map(last_lines);
+        }
+        self.outcome.checked.push(Checked {
+            change: change.cloned(),
+            id: criterion.id.clone(),
+            text: secrets::mask(&criterion.text),
+            passed,
+        });
+        Ok(passed)
+    }
+}
+
+fn last_lines(log: &str) -> String {
+    let lines: Vec<&str> = log.lines().collect();
+    lines[lines.len().saturating_sub(OUTPUT_LINES)..]
+        .iter()
+        .map(|line| text::clip(line, 300))
+        .collect::<Vec<_>>()
+        .join("\n")
+}

@@ -1,0 +1,251 @@
+//! Validates the lens files of a session and merges them into one verdict.
+
+use crate::store::Project;
+use crate::store::finding::Decision;
+use crate::store::review::{Axis, LENSES, LensFinding, Mode, Packet, SPEC_LENS, Session};
+use crate::support::{json, text};
+use crate::workflow::content::Content;
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+use std::collections::BTreeMap;
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum ReviewVerdict {
+    Approve,
+    RequestChanges,
+    Incomplete,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+enum AxisVerdict {
+    Pass,
+    Fail,
+    Incomplete,
+}
+
+#[derive(Serialize)]
+pub struct Summary {
+    #[serde(rename = "$schema")]
+    schema: &'static str,
+    pub mode: Mode,
+    pub session: String,
+    change_id: Option<String>,
+    pub task_ids: Vec<String>,
+    head: String,
+    pub worktree_digest: Option<String>,
+    context_digest: String,
+    packet_digest: String,
+    status: &'static str,
+    pub verdict: ReviewVerdict,
+    axes: BTreeMap<Axis, AxisSummary>,
+    workers: Workers,
+    worker_selection: Vec<Selection>,
+    pub findings: Vec<LensFinding>,
+    positive_observations: Vec<serde_json::Value>,
+    pub limitations: Vec<String>,
+    /// Whether what was reviewed has changed since.
+    pub stale: bool,
+}
+
+#[derive(Serialize)]
+struct AxisSummary {
+    verdict: AxisVerdict,
+    evidence_refs: Vec<String>,
+}
+
+#[derive(Default, Serialize)]
+struct Workers {
+    completed: Vec<String>,
+    failed: Vec<String>,
+    skipped: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Selection {
+    worker: String,
+    status: &'static str,
+    rationale: String,
+}
+
+impl ReviewVerdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            ReviewVerdict::Approve => "APPROVE",
+            ReviewVerdict::RequestChanges => "REQUEST_CHANGES",
+            ReviewVerdict::Incomplete => "INCOMPLETE",
+        }
+    }
+}
+
+impl Summary {
+    /// Works the summary out from the session's files, and writes nothing.
+    pub fn of(project: &Project, session: &Session, content: &Content) -> Result<Summary> {
+        let (packet, packet_digest) = session.packet(project)?;
+        let mut summary = Summary {
+            schema: "ultra-review-summary-v2",
+            mode: packet.mode,
+            session: packet.session.clone(),
+            change_id: packet.change_id.clone(),
+            task_ids: packet.task_ids.clone(),
+            head: packet.head.clone(),
+            worktree_digest: packet.content_digest.clone(),
+            context_digest: text::sha256(json::to_value(&packet.context_files).to_string()),
+            packet_digest,
+            status: "complete",
+            verdict: ReviewVerdict::Incomplete,
+            axes: BTreeMap::new(),
+            workers: Workers::default(),
+            worker_selection: vec![],
+            findings: vec![],
+            positive_observations: vec![],
+            limitations: vec![],
+            stale: is_stale(project, &packet, content),
+        };
+        for lens in LENSES.map(String::from).into_iter().chain(session.extra_lenses(project)) {
+            summary.add_lens(project, session, &packet, lens);
+        }
+        summary.restore_dropped(session.summarised_findings(project).unwrap_or_default());
+        let rulings = session.rulings(project)?;
+        for finding in &mut summary.findings {
+            finding.disposition = rulings.get(&finding.id).filter(|ruling| ruling.is_on(finding)).cloned();
+        }
+        if summary.stale {
+            let changed = content.changed_since(
+                project,
+                packet.content_digest.as_deref().unwrap_or_default(),
+                Some(&packet.head),
+            );
+            let named = if changed.is_empty() { String::new() } else { format!(" ({})", text::some_of(&changed, 5)) };
+            summary.limitations.push(format!("Files changed after the packet was frozen{named}; start a new session."));
+        }
+        summary.conclude(session);
+        Ok(summary)
+    }
+
+    pub fn has_every_lens(&self) -> bool {
+        self.workers.failed.is_empty()
+    }
+
+    fn add_lens(&mut self, project: &Project, session: &Session, packet: &Packet, lens: String) {
+        let path = session.report_path(&lens);
+        // A lens that reported counts even if it was meant to be skipped.
+        if let Some(reason) = packet.skipped.get(&lens).filter(|_| lens != SPEC_LENS && !project.exists(&path)) {
+            self.worker_selection.push(Selection {
+                worker: lens.clone(),
+                status: "skipped",
+                rationale: reason.clone(),
+            });
+            return self.workers.skipped.push(lens);
+        }
+        self.worker_selection.push(Selection {
+            worker: lens.clone(),
+            status: "selected",
+            rationale: "Runs by default.".into(),
+        });
+        let report = match session.report(project, &lens, &self.packet_digest) {
+            Ok(report) => report,
+            Err(error) => {
+                self.limitations.push(format!("{path}: {error:#}"));
+                return self.workers.failed.push(lens);
+            }
+        };
+        self.positive_observations.extend(report.positive_observations);
+        for limitation in report.limitations {
+            if !self.limitations.contains(&limitation) {
+                self.limitations.push(limitation);
+            }
+        }
+        for (index, mut finding) in report.findings.into_iter().enumerate() {
+            if finding.id.is_empty() || self.findings.iter().any(|other| other.id == finding.id) {
+                finding.id = format!("{lens}-{}", index + 1);
+            }
+            self.findings.push(finding);
+        }
+        self.workers.completed.push(lens);
+    }
+
+    /// A serious finding that was once summarised stays until it is rejected with a reason.
+    fn restore_dropped(&mut self, earlier: Vec<LensFinding>) {
+        for mut old in earlier.into_iter().filter(|old| old.severity.is_serious()) {
+            // Ids can be renumbered, so a finding is known by its title and file.
+            let is_same = |new: &LensFinding| new.title == old.title && new.file == old.file;
+            if self.findings.iter().any(|new| is_same(new) && new.lens == old.lens && new.severity <= old.severity) {
+                continue;
+            }
+            self.limitations.push(format!("{} was removed or downgraded in its lens file, and still counts.", old.id));
+            self.findings.retain(|new| !(is_same(new) && new.id == old.id));
+            while self.findings.iter().any(|new| new.id == old.id) {
+                old.id += "-earlier";
+            }
+            self.findings.push(old);
+        }
+    }
+
+    fn conclude(&mut self, session: &Session) {
+        self.verdict = self.verdict_on(|_| true);
+        for axis in [Axis::SpecFidelity, Axis::EngineeringStandards] {
+            let verdict = match self.verdict_on(|other| other == axis) {
+                ReviewVerdict::Approve => AxisVerdict::Pass,
+                ReviewVerdict::RequestChanges => AxisVerdict::Fail,
+                ReviewVerdict::Incomplete => AxisVerdict::Incomplete,
+            };
+            let reports = self
+                .workers
+                .completed
+                .iter()
+                .filter(|lens| Axis::of(lens) == axis)
+                .map(|lens| session.report_path(lens));
+            self.axes
+                .insert(axis, AxisSummary { verdict, evidence_refs: reports.chain([session.packet_path()]).collect() });
+        }
+    }
+
+    fn verdict_on(&self, is_counted: impl Fn(Axis) -> bool) -> ReviewVerdict {
+        if self.workers.failed.iter().any(|lens| is_counted(Axis::of(lens))) {
+            ReviewVerdict::Incomplete
+        } else if self.findings.iter().any(|found| is_counted(found.axis) && found.finding().stops_delivery()) {
+            ReviewVerdict::RequestChanges
+        } else if self.stale {
+            ReviewVerdict::Incomplete
+        } else {
+            ReviewVerdict::Approve
+        }
+    }
+}
+
+/// A plan lies in the very files that the content's identity leaves out.
+fn is_stale(project: &Project, packet: &Packet, content: &Content) -> bool {
+    let Some(frozen) = &packet.content_digest else { return false };
+    let is_plan_unchanged = || {
+        let digest_now =
+            |path: &str| project.bytes(path, crate::support::disk::FILE_LIMIT).ok().flatten().map(text::sha256);
+        packet.context_files.iter().all(|file| digest_now(&file.path).as_ref() == Some(&file.sha256))
+    };
+    !content.holds(frozen) || packet.mode == Mode::Plan && !is_plan_unchanged()
+}
+
+/// Computes the summary and writes it.
+pub fn summarize(project: &Project, session: &Session) -> Result<Summary> {
+    let content = Content::read(project)?;
+    let _lock = project.lock()?;
+    let summary = Summary::of(project, session, &content)?;
+    session.save_summary(project, &summary)?;
+    Ok(summary)
+}
+
+/// Records what was decided about a finding, and gives the new summary.
+pub fn dispose(project: &Project, session: &Session, id: &str, decision: Decision, reason: &str) -> Result<Summary> {
+    ensure!(!reason.trim().is_empty(), "a disposition needs a reason");
+    let content = Content::read(project)?;
+    let _lock = project.lock()?;
+    let before = Summary::of(project, session, &content)?;
+    let finding = before.findings.iter().find(|finding| finding.id == id);
+    let finding = finding
+        .with_context(|| format!("{} has no finding `{id}`; `ubp review summary` lists them", session.directory()))?;
+    session.rule(project, finding, decision, reason)?;
+    let summary = Summary::of(project, session, &content)?;
+    session.save_summary(project, &summary)?;
+    Ok(summary)
+}

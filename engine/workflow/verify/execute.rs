@@ -1,0 +1,222 @@
+//! Running one command, and deciding whether it passed.
+
+use super::script;
+use super::tally::{Objection, Tally};
+use crate::guard::{self, Decision};
+use crate::store::Project;
+use crate::store::evidence::Outcome;
+use crate::support::environment::Environment;
+use crate::support::log::BoundedLog;
+use crate::support::process::{self, Ended};
+use crate::support::{disk, secrets, text};
+use anyhow::{Result, bail};
+use std::io::{PipeReader, Read};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+/// A daemon that left the command's group may hold its output open for ever.
+const DRAIN_LIMIT: Duration = Duration::from_millis(500);
+const LINE_LIMIT: usize = 4096;
+
+pub struct Runner<'a> {
+    pub project: &'a Project,
+    pub environment: &'a Environment,
+    /// For each command, and everything that it starts.
+    pub timeout: Duration,
+    /// Is told what each command is for, and the command, before it runs.
+    pub announce: &'a dyn Fn(&str, &str),
+}
+
+#[derive(Clone)]
+pub struct Run {
+    pub exit_code: Option<i32>,
+    pub result: Outcome,
+    pub reason: Option<String>,
+    /// The command and its output, masked; none if it never started.
+    pub log: Option<String>,
+    pub duration: Duration,
+    /// Whether it never came to check anything: no test ran, or a program on `PATH` is missing.
+    pub is_empty: bool,
+}
+
+impl Run {
+    pub fn blocked(reason: String) -> Run {
+        Run {
+            exit_code: None,
+            result: Outcome::Blocked,
+            reason: Some(reason),
+            log: None,
+            duration: Duration::ZERO,
+            is_empty: true,
+        }
+    }
+
+    /// Why it did not pass.
+    pub fn cause(&self) -> String {
+        self.reason.clone().unwrap_or_else(|| format!("exit {}", self.exit_code.unwrap_or_default()))
+    }
+}
+
+impl Runner<'_> {
+    /// `directory` is the project's root, or that of a scratch copy.
+    pub fn run(&self, purpose: &str, command: &str, directory: &Path) -> Result<Run> {
+        let shown = secrets::mask(command);
+        (self.announce)(purpose, &shown);
+        if let Decision::Deny(reason) =
+            guard::decide(command, &self.project.root, self.project, self.environment, true).decision
+        {
+            return Ok(Run::blocked(reason));
+        }
+        let notes = disk::private_directory("ubp-check-")?;
+        let script = match script::strict(command, notes.path()) {
+            Ok(script) => script,
+            Err(reason) => return Ok(Run::blocked(secrets::mask(&reason))),
+        };
+        let mut shell = match self.environment.find_program("bash") {
+            Some(bash) => Command::new(bash),
+            None if script.needs_bash => {
+                return Ok(Run::blocked("it needs bash to tell whether every part passed; put that on PATH".into()));
+            }
+            None => Command::new("sh"),
+        };
+        let (output, writer) = std::io::pipe()?;
+        shell
+            .args(["-c", &script.text])
+            .current_dir(directory)
+            .stdin(Stdio::null())
+            .stdout(writer.try_clone()?)
+            .stderr(writer);
+        if directory != self.project.root {
+            // With a shared one, what is built here would later pass for the checkout's own.
+            shell.env_remove("CARGO_TARGET_DIR");
+        }
+        process::end_with_parent(&mut shell);
+        let is_interrupted = process::interruption();
+        let started = Instant::now();
+        let group = match process::spawn_group(shell) {
+            Ok(group) => group,
+            Err(error) => return Ok(Run::blocked(format!("no shell could be started: {error}"))),
+        };
+        let listener = Listener::start(output);
+        let ended = process::supervise(group, self.timeout, is_interrupted)?;
+        let duration = started.elapsed();
+        let mut heard = listener.finish();
+        let log = heard.log.text(self.environment);
+        let hidden = script::hidden_output(notes.path());
+        if hidden.exists() {
+            disk::stream(&hidden, |chunk| heard.count(chunk))?;
+        }
+
+        let mut run = Run {
+            exit_code: None,
+            result: Outcome::Failed,
+            reason: None,
+            log: Some(format!("$ {shown}\n{log}")),
+            duration,
+            is_empty: false,
+        };
+        match ended {
+            Ended::Cancelled => bail!("interrupted; no pass was recorded"),
+            Ended::TimedOut => run.reason = Some(format!("it timed out after {} s", self.timeout.as_secs_f64())),
+            Ended::Exited(status) if status.code().is_none() => run.reason = Some(format!("it ended by {status}")),
+            Ended::Exited(status) => {
+                run.exit_code = status.code();
+                let objection = heard.objection().filter(|_| !script.expects_failure);
+                run.judge(
+                    script::missing_program(notes.path()),
+                    objection,
+                    log.lines().next_back().unwrap_or_default(),
+                );
+            }
+        }
+        Ok(run)
+    }
+}
+
+impl Run {
+    fn judge(&mut self, missing_program: Option<String>, objection: Option<Objection>, last_line: &str) {
+        const HINT: &str = "If that is expected output and no command, take it out of backticks";
+        match (self.exit_code, missing_program, objection) {
+            (_, Some(program), _) => {
+                self.result = Outcome::Blocked;
+                self.is_empty = true;
+                self.reason =
+                    Some(format!("the program `{}` was not found. {HINT}", text::clip(&secrets::mask(&program), 100)));
+            }
+            (Some(126 | 127), ..) => {
+                self.result = Outcome::Blocked;
+                self.reason =
+                    Some(format!("a program is missing or cannot be run: {}. {HINT}", text::clip(last_line, 200)));
+            }
+            (_, _, Some(Objection::NoTestRan { runner })) if self.exit_code == Some(0) || self.exit_code == Some(5) => {
+                self.is_empty = true;
+                self.reason =
+                    Some(format!("{runner} ran no test, or skipped them all; check the filter and the paths"));
+            }
+            (Some(0), _, Some(Objection::TestsFailed { runner })) => {
+                self.reason = Some(format!("{runner} reported failures, although the command exited 0"));
+            }
+            (Some(0), ..) => self.result = Outcome::Passed,
+            _ => {}
+        }
+    }
+}
+
+/// What a command has printed.
+#[derive(Default)]
+struct Heard {
+    log: BoundedLog,
+    tally: Tally,
+    line: Vec<u8>,
+}
+
+impl Heard {
+    fn count(&mut self, chunk: &[u8]) {
+        for piece in chunk.split_inclusive(|byte| b"\r\n".contains(byte)) {
+            let room = LINE_LIMIT.saturating_sub(self.line.len());
+            self.line.extend(&piece[..piece.len().min(room)]);
+            if piece.ends_with(b"\n") || piece.ends_with(b"\r") {
+                let line = String::from_utf8_lossy(&self.line);
+                self.tally.read_line(anstream::adapter::strip_str(&line).to_string().trim_end_matches(['\r', '\n']));
+                self.line.clear();
+            }
+        }
+    }
+
+    fn objection(&mut self) -> Option<Objection> {
+        self.count(b"\n");
+        self.tally.objection()
+    }
+}
+
+struct Listener {
+    heard: Arc<Mutex<Heard>>,
+    thread: std::thread::JoinHandle<()>,
+}
+
+impl Listener {
+    fn start(mut output: PipeReader) -> Listener {
+        let heard = Arc::new(Mutex::new(Heard::default()));
+        let shared = Arc::clone(&heard);
+        let thread = std::thread::spawn(move || {
+            let mut buffer = [0; 1 << 16];
+            while let Ok(length @ 1..) = output.read(&mut buffer)
+                && let Ok(mut heard) = shared.lock()
+            {
+                heard.log.push(&buffer[..length]);
+                heard.count(&buffer[..length]);
+            }
+        });
+        Listener { heard, thread }
+    }
+
+    fn finish(self) -> Heard {
+        let draining = Instant::now();
+        while !self.thread.is_finished() && draining.elapsed() < DRAIN_LIMIT {
+            process::pause(draining);
+        }
+        self.heard.lock().map(|mut heard| std::mem::take(&mut *heard)).unwrap_or_default()
+    }
+}
