@@ -21,10 +21,10 @@ jobs:
       - name: Build and pack
         run: |
           rustup toolchain install 1.95 --profile minimal
-          cargo +1.95 build --release --locked
+          RUSTUP_TOOLCHAIN=1.95 packaging/build
           archive="ubp-$GITHUB_REF_NAME-$(rustc +1.95 --print host-tuple).tar.gz"
           mkdir dist
-          tar -czf "dist/$archive" LICENSE README.md -C target/release ubp
+          tar -czf "dist/$archive" LICENSE README.md -C target/release ubp ubp-hook
           cd dist && shasum -a 256 "$archive" >"$archive.sha256"
       - name: Try it in a scratch home
         run: |
@@ -32,6 +32,7 @@ jobs:
           test "$(env -i HOME="$scratch" target/release/ubp --version)" = "ubp ${GITHUB_REF_NAME#v}"
           env -i HOME="$scratch" target/release/ubp install --host claude
           env -i HOME="$scratch" target/release/ubp doctor
+          test -x "$scratch/.local/share/ubp/bin/ubp-full"
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.runner }}

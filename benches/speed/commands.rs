@@ -2,13 +2,14 @@
 
 use crate::hooks::{git_status, payload, peak_memory};
 use crate::race::{contender, race};
-use crate::scene::Scene;
+use crate::scene::{LEDGER, Scene};
 use serde_json::json;
 use std::process::Command;
 
 pub fn large_repository() {
-    let (ordinary, large, huge) = (Scene::new(10, 200), Scene::new(1000, 100_000), Scene::new(10_000, 200));
-    let scenes = [("10 tasks", &ordinary), ("1,000 tasks, 100,000 files", &large), ("10,000 tasks", &huge)];
+    let (ordinary, large) = (Scene::new(10, 200), Scene::new(1000, 100_000));
+    let old = Scene::with_history(10, 200, 1000);
+    let scenes = [("10 tasks", &ordinary), ("1,000 tasks, 100,000 files", &large), ("1,000 archived Changes", &old)];
     let edit = |scene: &Scene, path: &str, session| {
         scene.hook("claude", &payload(scene, "claude", "PostToolUse", "Write", path, session))
     };
@@ -21,7 +22,7 @@ pub fn large_repository() {
             edit(scene, "src/part0/file1.py", round + 1)
         }),
         ("The same, right after the ledger changed", &|scene, round| {
-            let ledger = scene.project.join(".ultra/tasks.json");
+            let ledger = scene.project.join(LEDGER);
             std::fs::write(&ledger, std::fs::read(&ledger).unwrap()).unwrap();
             edit(scene, &format!("src/later{round}.py"), 0)
         }),
@@ -61,6 +62,25 @@ pub fn growth() {
             &scenes.each_ref().map(|(name, scene)| contender(*name, move |_| scene.ubp(line))),
         );
     }
+}
+
+/// The only command is `true`, so the time is all ours.
+pub fn verification() {
+    let scenes = [
+        ("200 files", Scene::new(10, 200)),
+        ("10,000 files and 100 archived Changes", Scene::with_history(10, 10_000, 100)),
+        ("100,000 files", Scene::new(10, 100_000)),
+    ];
+    for (name, scene) in &scenes {
+        let mut contenders = vec![contender("git status", |_| git_status(scene))];
+        for line in ["verify", "verify --change", "status", "task list", "change list", "check"] {
+            contenders.push(contender(format!("ubp {line}"), move |_| scene.ubp(line)));
+        }
+        race(name, 15, &contenders);
+    }
+    let (name, scene) = &scenes[1];
+    let lines = ["verify --prove", "gate --base main"];
+    race(name, 3, &lines.map(|line| contender(format!("ubp {line}"), move |_| scene.ubp(line))));
 }
 
 /// The host is a script that answers at once, so the time is all ours.

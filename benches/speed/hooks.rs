@@ -1,7 +1,7 @@
 //! Hooks against an empty process, and the guard against its peers.
 
 use crate::race::{contender, race};
-use crate::scene::Scene;
+use crate::scene::{Scene, UBP_HOOK};
 use serde_json::{Value, json};
 use std::path::Path;
 
@@ -78,7 +78,7 @@ pub fn peak_memory(name: &str, scene: &Scene) {
     println!("\nPeak memory in KiB: {name}");
     for (event, tool) in [("SessionStart", ""), ("PreToolUse", "Bash"), ("PostToolUse", "Write"), ("Stop", "")] {
         let mut measured = scene.program("/usr/bin/time");
-        measured.args(["-f", "%M", env!("CARGO_BIN_EXE_ubp"), "hook", "--host", "claude"]);
+        measured.args(["-f", "%M", UBP_HOOK, "hook", "--host", "claude"]);
         match scene.fed(measured, &payload(scene, "claude", event, tool, "src/part0/file1.py", usize::MAX)).output() {
             Ok(output) => println!("  {event:54} {:>9}", String::from_utf8_lossy(&output.stderr).trim()),
             Err(_) => println!("  {event} was not measured: GNU time is missing"),

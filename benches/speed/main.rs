@@ -3,7 +3,6 @@
 mod commands;
 mod hooks;
 mod installs;
-mod layout;
 mod race;
 mod scene;
 
@@ -11,16 +10,14 @@ use std::path::PathBuf;
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    if wanted == ["layout"] {
-        return layout::write();
-    }
     let peers = std::env::var_os("UBP_PEERS").map(PathBuf::from);
-    let groups: [(&str, &dyn Fn()); 6] = [
+    let groups: [(&str, &dyn Fn()); 7] = [
         ("hooks", &hooks::events),
         ("guard", &|| hooks::guard(peers.as_deref())),
         ("install", &|| installs::installs(peers.as_deref())),
         ("large", &commands::large_repository),
         ("growth", &commands::growth),
+        ("verify", &commands::verification),
         ("delegate", &commands::delegation),
     ];
     groups

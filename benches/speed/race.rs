@@ -1,5 +1,6 @@
 //! Runs contenders in turn, so that drift in the machine falls on all alike.
 
+use crate::scene::{UBP, UBP_HOOK};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
@@ -14,7 +15,7 @@ pub fn contender<'a>(name: impl Into<String>, command: impl Fn(usize) -> Command
 
 /// Prints each contender's median, p95 and ratio to the first.
 pub fn race(title: &str, rounds: usize, contenders: &[Contender]) {
-    forget_cached(env!("CARGO_BIN_EXE_ubp"));
+    [UBP, UBP_HOOK].into_iter().for_each(forget_cached);
     let mut times = vec![vec![]; contenders.len()];
     for round in 0..WARM_UP + rounds {
         for ((name, make), times) in contenders.iter().zip(&mut times) {

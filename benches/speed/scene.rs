@@ -3,8 +3,15 @@
 use serde_json::{Value, json};
 use std::ffi::OsStr;
 use std::fs::{self, File};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+pub const UBP: &str = env!("CARGO_BIN_EXE_ubp");
+/// What hosts start. `packaging/build` makes it.
+pub const UBP_HOOK: &str = concat!(env!("CARGO_BIN_EXE_ubp"), "-hook");
+pub const LEDGER: &str = ".ultra/changes/active/c1/tasks.json";
+const TASKS_OF_AN_ENDED_CHANGE: usize = 10;
 
 pub struct Scene {
     pub root: tempfile::TempDir,
@@ -14,6 +21,11 @@ pub struct Scene {
 impl Scene {
     /// With no tasks it is not an Ultra project. Half of the tasks are completed, and the next is in progress.
     pub fn new(tasks: usize, files: usize) -> Scene {
+        Scene::with_history(tasks, files, 0)
+    }
+
+    /// The same, after `ended` Changes that were archived.
+    pub fn with_history(tasks: usize, files: usize, ended: usize) -> Scene {
         let root = tempfile::tempdir().unwrap();
         let scene = Scene { project: root.path().join("project"), root };
         scene.write("../home/.keep", "");
@@ -24,7 +36,12 @@ impl Scene {
             );
         }
         if tasks > 0 {
-            scene.plan(tasks);
+            scene.goals();
+            scene.change("active", "c1", 0..tasks, tasks / 2);
+        }
+        for number in 0..ended {
+            let first = tasks + number * TASKS_OF_AN_ENDED_CHANGE;
+            scene.change("archive", &format!("old{number}"), first..first + TASKS_OF_AN_ENDED_CHANGE, usize::MAX);
         }
         for line in [
             "init -q -b main",
@@ -40,33 +57,40 @@ impl Scene {
         scene
     }
 
-    fn plan(&self, tasks: usize) {
+    /// Task `n` works on file `n`. Those before `current` are completed.
+    fn change(&self, state: &str, id: &str, tasks: Range<usize>, current: usize) {
+        let (directory, first) = (format!(".ultra/changes/{state}/{id}"), tasks.start);
         let row = |number: usize| {
-            let status = ["completed", "in_progress", "pending"][(number.cmp(&(tasks / 2)) as i8 + 1) as usize];
+            let status = ["completed", "in_progress", "pending"][(number.cmp(&current) as i8 + 1) as usize];
             let context = format!(
                 "# Task t{number}: Part {number}\n\n> **Status**: {status}\n\n## Implementation\n\n**Target Files**: `src/part{}/file{number}.py`\n\n\
                  ## Acceptance Criteria\n\n**Change Acceptance IDs**: `AC-1`\n\n- [ ] Part {number} counts each visit once.\n- [ ] It survives a restart.\n\n\
                  ## Resume Note\n\nGo on from the store.\n",
                 number / 100
             );
-            self.write(&format!(".ultra/contexts/task-t{number}.md"), &context);
-            let dependencies: Vec<String> =
-                number.checked_sub(1).map(|before| format!("t{before}")).into_iter().collect();
+            self.write(&format!("{directory}/contexts/task-t{number}.md"), &context);
+            let dependencies: Vec<String> = (number > first).then(|| format!("t{}", number - 1)).into_iter().collect();
             json!({"id": format!("t{number}"), "title": format!("Part {number}"), "type": "feature", "priority": "P1", "complexity": 2, "status": status,
-                "dependencies": dependencies, "context_file": format!(".ultra/contexts/task-t{number}.md"), "trace_to": "specs/product.md#scope", "change_id": "c1"})
+                "dependencies": dependencies, "context_file": format!("contexts/task-t{number}.md"), "trace_to": "specs/product.md#scope"})
         };
-        self.write(".ultra/tasks.json", &format!("{:#}\n", json!({"tasks": (0..tasks).map(row).collect::<Value>()})));
+        self.write(
+            &format!("{directory}/tasks.json"),
+            &format!("{:#}\n", json!({"tasks": tasks.map(row).collect::<Value>()})),
+        );
+        let acceptance = "| ID | Criterion | Verification |\n|---|---|---|\n| AC-1 | It counts | `true` |";
+        self.write(
+            &format!("{directory}/intent.md"),
+            &format!("# Change {id}: Count\n\n> **Status**: accepted\n\n## Acceptance\n\n{acceptance}\n"),
+        );
+    }
+
+    fn goals(&self) {
         self.write(".ultra/project-brief.md", "## One-line\n\nA visit counter.\n");
         self.write(
             ".ultra/north-star.md",
             "## Project Direction\n\nCount visits.\n\n## Hard Constraints\n\n- `HC-1`: keep no names.\n",
         );
         self.write(".ultra/specs/product.md", "## Scope\n\nCounting.\n");
-        let acceptance = "| ID | Criterion | Verification |\n|---|---|---|\n| AC-1 | It counts | `true` |";
-        self.write(
-            ".ultra/changes/active/c1/intent.md",
-            &format!("# Change c1: Count\n\n> **Status**: accepted\n\n## Acceptance\n\n{acceptance}\n"),
-        );
     }
 
     pub fn write(&self, path: &str, content: &str) -> PathBuf {
@@ -87,7 +111,7 @@ impl Scene {
     }
 
     pub fn ubp(&self, line: &str) -> Command {
-        let mut command = self.program(env!("CARGO_BIN_EXE_ubp"));
+        let mut command = self.program(UBP);
         command.args(line.split(' '));
         command
     }
@@ -105,6 +129,8 @@ impl Scene {
     }
 
     pub fn hook(&self, host: &str, payload: &Value) -> Command {
-        self.fed(self.ubp(&format!("hook --host {host}")), payload)
+        let mut command = self.program(UBP_HOOK);
+        command.args(["hook", "--host", host]);
+        self.fed(command, payload)
     }
 }

@@ -52,7 +52,7 @@ impl Readiness {
     }
 
     pub fn route(&self) -> Route {
-        let ready = || Route::to(Skill::Deliver, "The test report is fresh, acceptance passes, and nothing is open.");
+        let ready = || Route::to(Skill::Deliver, "The test report is fresh and passes.");
         self.obstacles.first().cloned().unwrap_or_else(ready)
     }
 }

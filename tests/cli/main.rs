@@ -7,6 +7,7 @@ mod guard;
 mod hook;
 mod install;
 mod interface;
+mod layers;
 mod project;
 mod released;
 mod support;

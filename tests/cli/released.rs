@@ -54,7 +54,7 @@ fn machine() -> World {
     world
 }
 
-/// All that is `pinned` is in `found`. An object may have gained members, and `"*"` matches any value.
+/// All that is `pinned` is in `found`. There may be more members, warnings and criteria, and `"*"` matches any value.
 fn assert_keeps(pinned: &Value, found: &Value, place: &str) {
     match (pinned, found) {
         (Value::String(text), _) if text == "*" => {}
@@ -64,7 +64,12 @@ fn assert_keeps(pinned: &Value, found: &Value, place: &str) {
                 assert_keeps(value, kept, &format!("{place}/{key}"));
             }
         }
-        (Value::Array(elements), Value::Array(present)) if elements.len() == present.len() => {
+        (Value::Array(elements), Value::Array(present)) if place.ends_with("/warnings") => {
+            assert!(elements.iter().all(|warning| present.contains(warning)), "{place}: {found:#}");
+        }
+        (Value::Array(elements), Value::Array(present))
+            if elements.len() == present.len() || elements.len() < present.len() && place.ends_with("/criteria") =>
+        {
             for (index, (value, kept)) in elements.iter().zip(present).enumerate() {
                 assert_keeps(value, kept, &format!("{place}/{index}"));
             }

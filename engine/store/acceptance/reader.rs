@@ -43,7 +43,8 @@ pub fn read(file: &str, document: &Document, owner: Owner) -> Acceptance {
     let ends = sections.iter().map(|(heading, _)| heading.range.start).chain([document.plain().len()]);
     for (start, end) in starts.zip(ends).filter(|(start, end)| document.plain()[*start..*end].contains(['`', '|'])) {
         let start = start.max(document.plain().len() - document.plain().trim_start_matches('\n').len()).min(end);
-        for block in blocks_in(start..end).iter().filter(|block| is_stray_criterion(block)) {
+        let blocks = blocks_in(start..end);
+        for block in blocks.iter().filter(|block| is_stray_criterion(block) && !is_in_diary(document, block.line)) {
             acceptance
                 .object(block.line, "This criterion is outside the Acceptance section, and is not run. Move it there.");
         }
@@ -86,6 +87,12 @@ fn may_be_check(block: &Block, owner: Owner) -> bool {
         Kind::Table(table) => table::has_criteria(table),
         _ => block.inlines().into_iter().filter_map(label::find).any(|labelled| !labelled.commands.is_empty()),
     }
+}
+
+/// These sections tell what was run, and promise nothing.
+fn is_in_diary(document: &Document, line: usize) -> bool {
+    let mut bodies = ["Resume Note", "Completion"].into_iter().filter_map(|name| document.body(&[name]));
+    bodies.any(|body| (document.line_number(body.start)..=document.line_number(body.end)).contains(&line))
 }
 
 fn is_stray_criterion(block: &Block) -> bool {

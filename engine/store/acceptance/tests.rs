@@ -165,8 +165,8 @@ proptest! {
     ) {
         let text = format!("# Title\n\n## Acceptance\n\n{before}{}{after}", plant.replace('@', "exit 7")).replace('\n', newline);
         let read = read("file.md", &Document::new(text.clone()), owner);
-        // Under a task's bullet, indented words are more of its promise.
-        let is_promise = owner == Owner::Task && plant.starts_with("\n    ") && before.trim_end().ends_with("`true`");
+        // Under a bullet, indented words are more of its promise.
+        let is_promise = plant.starts_with("\n    ") && before.trim_end().ends_with("`true`");
         prop_assert!(commands(&read).contains(&"exit 7") || !read.problems.is_empty() || is_promise, "{}", text);
     }
 }

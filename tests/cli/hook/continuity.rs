@@ -76,8 +76,7 @@ fn a_file_that_a_subagent_invents_is_flagged_to_the_main_conversation() {
     for host in ["claude", "codex", "grok", "opencode"] {
         let conversation = Conversation::begun(&world, host);
         let said = conversation.subagent_reports("I changed `src/counter.py:1` and added src/ghost.py.");
-        has(&said, &["src/ghost.py"]);
-        lacks(&said, &["src/counter.py"]);
+        has(&said, &["do not exist: src/ghost.py. "]);
         lacks(&conversation.prompt(), &["ghost"]);
     }
 }
@@ -109,4 +108,15 @@ fn an_honest_report_is_not_flagged() {
     ] {
         assert_eq!(conversation.subagent_reports(message), "", "{message}");
     }
+}
+
+#[test]
+fn the_stop_reminder_goes_only_to_a_session_that_changed_something() {
+    let world = project();
+    let bystander = Conversation::begun(&world, "claude");
+    bystander.command("git log --oneline");
+    let worker = Conversation::begun(&world, "codex");
+    worker.edit("src/counter.py", "0", "1");
+    assert_eq!(bystander.stop(false), "");
+    has(&worker.stop(false), &["Resume Note"]);
 }

@@ -147,3 +147,11 @@ fn patching_a_python_module_of_the_project_is_a_mock() {
         has(&conversation.edit("tests/test_a.py", "", line), &["[internal-mock]"]);
     }
 }
+
+#[test]
+fn an_edit_that_weakens_acceptance_is_pointed_out() {
+    let world = project();
+    let intent = ".ultra/changes/active/c1/intent.md";
+    let conversation = Conversation::begun(&world, "claude");
+    has(&conversation.edit(intent, "test -f src/counter.py", "true"), &["AC-1", "ubp change accept"]);
+}

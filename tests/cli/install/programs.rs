@@ -125,3 +125,25 @@ fn doctor_finds_either_program_missing_or_of_another_build() {
     }
     assert_eq!(diagnose(&world, &ubp)["status"], "healthy");
 }
+
+#[test]
+#[ignore = "needs UBP_PACKAGE, the directory into which packaging/build put both programs"]
+fn the_real_small_program_answers_a_hook_alone_and_hands_over_the_rest() {
+    let world = World::with_project();
+    let package = PathBuf::from(std::env::var_os("UBP_PACKAGE").unwrap());
+    start(&world, &package.join("ubp"), INSTALL).ok();
+    let small = world.state_path("bin/ubp");
+    let payload = serde_json::json!({
+        "hook_event_name": "PreToolUse", "session_id": "s", "cwd": world.project,
+        "tool_name": "Bash", "tool_input": {"command": FORCE_PUSH},
+    });
+    let hook = || run(world.program(&small).args(["hook", "--host", "claude"]), &payload.to_string()).stdout;
+    has(&start(&world, &small, "status").ok().stdout, &["ultra-dev"]);
+
+    // Only the full program can compile the adapter again.
+    fs::remove_dir_all(world.state_path("cache")).unwrap();
+    has(&hook(), &["deny"]);
+    fs::remove_file(world.state_path("bin/ubp-full")).unwrap();
+    has(&hook(), &["deny"]);
+    start(&world, &small, "status").fails(&["ubp-full"]);
+}

@@ -8,7 +8,6 @@ fn a_note_does_not_replace_a_section_that_its_own_swallowed() {
         "```sh\nmake\n\n## Owner notes\n\nKeep\n",
         "```sh\nmake\n\n## Completion\n\n```\nKeep\n```\n",
         "</details>\n## Owner notes\nKeep\n",
-        "\nOwner notes\n-----\n\nKeep\n",
     ] {
         let world = World::with_project();
         append(&world, CONTEXT, tail);
@@ -17,6 +16,10 @@ fn a_note_does_not_replace_a_section_that_its_own_swallowed() {
         world.ubp(&["task", "note", "New"]).fails(&[CONTEXT, &format!("line {line} ")]);
         assert_eq!(world.read(CONTEXT), before);
     }
+    let world = World::with_project();
+    append(&world, CONTEXT, "\nOwner notes\n-----\n\nKeep\n");
+    world.ubp(&["task", "note", "New"]).ok();
+    has(&world.read(CONTEXT), &["New\n\nOwner notes\n-----\n\nKeep\n"]);
     let world = World::with_project();
     append(&world, CONTEXT, "```md\n## Quoted\n```\n\nThe end\n---\n");
     world.ubp(&["task", "note", "New"]).ok();
@@ -74,13 +77,13 @@ fn a_tasks_own_check_is_found_however_its_item_is_written() {
         ("- [ ] It holds.\nVerify: `false`", "failed"),
         ("- [ ] It holds.\n\tVerify: `false`", "failed"),
         ("- [ ] The error says not yet defined. Verify: `false`", "failed"),
-        ("- [ ] The ` key works. Verify: `false`", "failed"),
-        ("- [ ] It holds. Verify: `true` prints `false`", "verified"),
-        ("- [ ] Manually verify: it shows `false`", "verified"),
+        ("- [ ] The ` key works. Verify: `false`", "blocked"),
+        ("- [ ] It holds. Verify: `true` prints `false`", "failed"),
+        ("- [ ] Manually verify: it shows `false`", "failed"),
         ("- [ ] It has skip_verify: `false`. Verify: `true`", "verified"),
-        ("- [ ] It holds. Verify: by hand\nNever run `false`.", "verified"),
-        ("- [ ] It holds. Verify: `true`\n`false` resets the data.", "verified"),
-        ("```\n1. An example. Verify: `false`\n```", "verified"),
+        ("- [ ] It holds. Verify: by hand\nSee `false`.", "failed"),
+        ("- [ ] It holds. Verify: `true`\n`false` resets the data.", "failed"),
+        ("```\n1. An example. Verify: `false`\n```", "blocked"),
     ] {
         let world = World::with_project();
         world.replace(CONTEXT, "\n## Resume Note", &format!("{item}\n\n## Resume Note"));
@@ -109,20 +112,27 @@ fn adding_a_task_says_when_its_context_was_already_there() {
 #[test]
 fn migrating_does_not_overwrite_a_ledger_that_holds_anything() {
     let world = World::new();
+    let ledger = r#"{"tasks": [], "backlog": ["Keep"]}"#;
     world.write(".ultra/tasks/tasks.json", r#"{"tasks": [{"id": "1", "title": "Old", "status": "pending"}]}"#);
-    world.write(LEDGER, r#"{"tasks": [], "backlog": ["Keep"]}"#);
-    world.ubp(&["migrate"]).fails(&[LEDGER, "move it away"]);
-    has(&world.read(LEDGER), &["Keep"]);
-    world.write(LEDGER, "{\"tasks\": []}\n");
+    world.write(LEDGER, ledger);
     world.ubp(&["migrate"]).ok();
+    assert_eq!(world.read(LEDGER), ledger);
 }
 
 #[test]
-fn a_row_below_prose_is_not_run_and_check_says_so() {
+fn a_row_below_prose_blocks_and_check_says_where() {
     let world = World::with_project();
     append(&world, INTENT, "\nDropped:\n\n| AC-2 | More | `false` | specs/product.md#scope |\n");
+    assert_eq!(ask(&world, &["verify", "--change"])["status"], "blocked");
+    has(&ask(&world, &["check"])["findings"], &["unreadable-acceptance", "intent.md", "18"]);
+}
+
+#[test]
+fn a_note_that_tells_what_was_run_is_no_criterion() {
+    let world = World::with_project();
+    world.ubp(&["task", "note", "- Tried Verify: `false`"]).ok();
+    world.ubp(&["task", "done", "t1", "--summary", "It passes Verify: `false`"]).ok();
     assert_eq!(ask(&world, &["verify", "--change"])["status"], "verified");
-    has(&ask(&world, &["check"])["warnings"], &["stray-row", "AC-2"]);
 }
 
 #[test]

@@ -32,6 +32,7 @@ fn archive_needs_completed_tasks_and_a_delivery_and_only_moves_files() {
     world.ubp(&["change", "archive"]).fails(&["delivery.md"]);
     world.write(".ultra/changes/active/c1/delivery.md", "# Delivery: c1\n");
     world.write(".ultra/changes/active/c1/notes/sketch.txt", "Kept\n");
+    audit(&world);
     let before = (snapshot(&world.project.join(".ultra/changes/active")), world.read(LEDGER));
     world.ubp(&["change", "archive"]).ok();
     assert!((snapshot(&world.project.join(".ultra/changes/archive")), world.read(LEDGER)) == before);
@@ -62,38 +63,29 @@ fn a_new_change_does_not_inherit_the_last_audit() {
     world.write(".ultra/changes/active/c1/delivery.md", "# Delivery: c1\n");
     world.ubp(&["change", "archive"]).ok();
     world.ubp(&["change", "new", "c2", "--title", "Next"]).ok();
-    assert_eq!(world.read(".ultra/changes/archive/c1/test-report.json"), old_report);
+    assert_eq!(world.read(REPORT), old_report);
 
-    world.write(".ultra/changes/active/c2/intent.md", intent);
-    add_task(&world, "t2", &[]);
+    world.write(of_change("c2", "intent.md"), intent);
+    add_task(&world, "t2", &["--acceptance", "AC-1"]);
     complete(&world, "t2");
     world.ubp(&["verify", "--change"]).ok();
     world.ubp(&["verify", "report"]).ok();
-    assert_route(&world, Value::Null);
+    has(&assert_route(&world, "ultra-test")["evidence"], &["has not covered"]);
 
-    world.write(REPORT, &old_report);
-    world.ubp(&["verify", "report"]).fails(&[REPORT, "`c1`", "`change_id` to `c2`"]);
-    assert_eq!(world.read(REPORT), old_report);
+    let own_report = of_change("c2", "test-report.json");
+    world.write(&own_report, &old_report);
+    world.ubp(&["verify", "report"]).fails(&[&own_report, "`c1`", "`change_id` to `c2`"]);
+    assert_eq!(world.read(own_report), old_report);
 }
 
 #[test]
-fn an_audit_that_was_never_stamped_is_put_away_too_and_overwrites_nothing() {
+fn a_shared_audit_that_was_never_stamped_stays_with_the_change_that_ends() {
     let world = World::with_project();
-    let kept = [
-        (json!("c1"), ".ultra/changes/abandoned/c1/test-report.json"),
-        (json!("c1"), ".ultra/changes/abandoned/c1/test-report-2.json"),
-        (Value::Null, ".ultra/evidence/test-report.json"),
-    ];
-    let report = |number, id| json!({"change_id": id, "residual_risks": [format!("Risk {number}")]});
-    for (number, (id, _)) in kept.iter().enumerate() {
-        world.write(REPORT, report(number, id).to_string());
-        world.ubp(&["change", "abandon", "--reason", "Not needed"]).ok();
-        world.ubp(&["change", "new", &format!("next{number}"), "--title", "Next"]).ok();
-        assert_eq!(world.read_json(REPORT)["passed"], false);
-    }
-    for (number, (id, path)) in kept.iter().enumerate() {
-        assert_eq!(world.read_json(path), report(number, id));
-    }
+    world.write(REPORT, json!({"change_id": null, "residual_risks": ["Clock skew"]}).to_string());
+    world.ubp(&["change", "abandon", "--reason", "Not needed"]).ok();
+    world.ubp(&["change", "new", "c2", "--title", "Next"]).ok();
+    assert_eq!(world.read_json(REPORT), json!({"change_id": "c1", "residual_risks": ["Clock skew"]}));
+    assert_eq!(world.read_json(of_change("c2", "test-report.json"))["residual_risks"], json!([]));
 }
 
 #[test]

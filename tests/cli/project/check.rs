@@ -10,7 +10,14 @@ fn assert_finds(world: &World, code: &str, words: &[&str]) {
 
 #[test]
 fn a_sound_project_has_no_findings() {
-    assert_eq!(World::with_project().ubp(&["check"]).ok().stdout, "No findings.\n");
+    let world = initialised();
+    open_change(&world, "c1", "true", &[]);
+    world.write(
+        of_change("c1", "contexts/task-t1.md"),
+        World::with_project().read(CONTEXT).replace("in_progress", "pending"),
+    );
+    world.commit("Plan");
+    assert_eq!(world.ubp(&["check"]).ok().stdout, "No findings.\n");
 }
 
 #[test]

@@ -49,7 +49,7 @@ fn headings_are_found_however_they_are_spelled() {
         (INTENT, "## Acceptance", "## acceptance criteria:"),
         (NORTH_STAR, "## Project Direction", "## Project direction:"),
         (CONTEXT, "## Resume Note", "## 设计\n\n```md\n## Resume Note\n\nAn example.\n```\n\n## Resume Note"),
-        (INTENT, "| ID |", "~~~\n## Not a heading\n~~~\n\n| ID |"),
+        (INTENT, "| ID |", "~~~text\n## Not a heading\n~~~\n\n| ID |"),
     ]);
 }
 

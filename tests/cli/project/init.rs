@@ -1,14 +1,14 @@
 use super::*;
 use std::os::unix::fs::symlink;
 
-const FILES: [&str; 16] = [
+const FILES: [&str; 14] = [
     ".gitignore",
     "changes/abandoned/.gitkeep",
     "changes/active/.gitkeep",
     "changes/archive/.gitkeep",
+    "config.toml",
     "contexts/TEMPLATE.md",
     "decisions/.gitkeep",
-    "evidence/.gitkeep",
     "north-star.md",
     "project-brief.md",
     "research/.gitkeep",
@@ -16,12 +16,10 @@ const FILES: [&str; 16] = [
     "specs/discovery.md",
     "specs/product.md",
     "specs/research-distillate.md",
-    "tasks.json",
-    "test-report.json",
 ];
 
 #[test]
-fn creates_the_sixteen_files_and_a_repository_without_a_commit() {
+fn creates_the_skeleton_and_a_repository_without_a_commit() {
     let world = World::new();
     let result = ask(&world, &["init"]);
     assert_eq!(result["$schema"], "ultra-init-result-v1");
@@ -29,8 +27,6 @@ fn creates_the_sixteen_files_and_a_repository_without_a_commit() {
     assert_eq!(world.git(&["ls-files", "--others"]), FILES.map(|name| format!(".ultra/{name}")).join("\n"));
     assert_eq!(world.git(&["rev-list", "--all"]), "");
     assert_eq!(world.read(".ultra/.gitignore"), ".runtime/\nprogress/\nreviews/\n");
-    assert_eq!(world.read_json(LEDGER), json!({"tasks": []}));
-    assert_eq!(world.read_json(REPORT)["areas"]["wiring"]["status"], "not_run");
     world.ubp(&["check"]).ok();
 }
 
@@ -51,7 +47,7 @@ fn a_directory_inside_a_repository_gets_no_repository_of_its_own() {
     world.git(&["init"]);
     world.write("service/go.mod", "module service\n");
     assert_eq!(ask(&world, &["init", "--project", "service"])["manifests"], json!(["go.mod"]));
-    assert!(world.project.join("service/.ultra/tasks.json").is_file() && !world.project.join("service/.git").exists());
+    assert!(world.project.join("service/.ultra/config.toml").is_file() && !world.project.join("service/.git").exists());
 }
 
 #[test]

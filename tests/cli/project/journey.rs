@@ -55,16 +55,17 @@ fn status_is_right_at_each_step_from_init_to_archive() {
     plan(world);
     develop(world, "t1", "echo Hello\n");
     develop(world, "t2", "echo \"Hello, $1\"\n");
-    let counts = json!({"total": 2, "completed": 2, "in_progress": 0, "pending": 0, "longest_chain": 2});
+    let counts = json!({"total": 2, "completed": 2, "in_progress": 0, "pending": 0, "dropped": 0, "longest_chain": 2});
     assert_eq!(assert_route(world, "ultra-test")["tasks"], counts);
 
-    audit(world);
+    let report = of_change("c1", "test-report.json");
+    audit_in(world, &report);
     assert_route(world, "ultra-deliver");
     world.commit("Record the audit");
     assert_eq!(assert_route(world, "ultra-deliver")["warnings"], json!([]));
     append(world, "greet.sh", "exit 0\n");
-    has(&assert_route(world, "ultra-test")["stale"], &[REPORT]);
-    audit(world);
+    has(&assert_route(world, "ultra-test")["stale"], &[&report]);
+    audit_in(world, &report);
     clean_review(world, &["--change"]);
     assert_eq!(ask(world, &["review", "summary"])["verdict"], "APPROVE");
 

@@ -1,5 +1,8 @@
 use super::*;
 
+const LEDGER: &str = ".ultra/changes/active/migrated/tasks.json";
+const SECOND_CONTEXT: &str = ".ultra/changes/active/migrated/contexts/task-2.md";
+
 #[test]
 fn a_harness_project_is_pointed_to_migrate() {
     let world = from_fixture("harness");
@@ -46,14 +49,14 @@ fn the_tasks_arrive_under_one_draft_change() {
     assert_eq!(column(rows, "dependencies"), json!([[], ["1"], ["2"]]));
     assert_eq!(json!([ledger["project"], rows[1]["estimated_days"]]), json!(["Orders", 1.5]));
     has(&rows[1], &["#1-orders--totals", "#2-whats-exported"]);
-    has(&world.read(".ultra/contexts/task-2.md"), &["## Acceptance Criteria\n", "## Resume Note", "Wrote the header"]);
+    has(&world.read(SECOND_CONTEXT), &["## Acceptance Criteria\n", "## Resume Note", "Wrote the header"]);
     has(&ask(&world, &["task", "show", "3"])["resume_note"], &["blocked"]);
     assert_eq!(ask(&world, &["task", "show", "2"])["touched_files"], json!(["export.sh"]));
     has(
         &world.read(".ultra/project-brief.md"),
         &["## One-line\n\nOrders for small shops.\n\n## ", "- No card numbers"],
     );
-    assert_eq!(world.read_json(REPORT)["passed"], false);
+    assert_eq!(world.read_json(of_change("migrated", "test-report.json"))["passed"], false);
 
     let status = assert_route(&world, "ultra-research");
     assert_eq!(json!([status["change"], status["task"]]), json!(["migrated", "2"]));
@@ -73,9 +76,7 @@ fn a_killed_run_can_be_repeated() {
 
 #[test]
 fn a_file_in_the_way_or_a_broken_one_stops_it_before_any_write() {
-    for (path, content) in
-        [(".ultra/contexts/task-2.md", &b"Ours\n"[..]), (".ultra/tasks/contexts/task-2.md", b"caf\xe9\n")]
-    {
+    for (path, content) in [(SECOND_CONTEXT, &b"Ours\n"[..]), (".ultra/tasks/contexts/task-2.md", b"caf\xe9\n")] {
         let world = from_fixture("harness");
         world.write(path, content);
         let before = snapshot(&world.project);
@@ -89,5 +90,36 @@ fn check_warns_when_the_harness_left_the_new_files_ignored() {
     let world = from_fixture("harness");
     world.write(".gitignore", ".ultra/\n");
     world.ubp(&["migrate"]).ok();
-    has(&world.ubp(&["check"]).exits(2).stdout, &["Git ignores .ultra/tasks.json"]);
+    has(&world.ubp(&["check"]).exits(2).stdout, &[&format!("Git ignores {LEDGER}")]);
+}
+
+#[test]
+fn what_a_row_kept_of_its_task_moves_into_the_context_and_finished_tasks_raise_nothing() {
+    let world = World::new();
+    let row = |id: &str, status: &str| json!({"id": id, "title": "Old", "status": status, "description": "Sum the orders", "acceptance_criteria": ["Totals add up"]});
+    world.write(".ultra/tasks/tasks.json", json!({"tasks": [row("1", "completed"), row("2", "pending")]}).to_string());
+    world.ubp(&["migrate"]).ok();
+    has(&world.read(SECOND_CONTEXT), &["Sum the orders", "Totals add up"]);
+    lacks(&ask(&world, &["check"])["findings"].to_string(), &["task-1", "Task 1 "]);
+}
+
+#[test]
+fn a_shared_ledger_moves_into_its_change_and_the_evidence_stays_fresh() {
+    let world = World::with_project();
+    world.ubp(&["verify"]).ok();
+    complete(&world, "t1");
+    audit(&world);
+    world.commit("Audit");
+    let (ledger, context) = (world.read(super::LEDGER), world.read(CONTEXT));
+    world.ubp(&["migrate"]).ok();
+    assert!([super::LEDGER, REPORT, EVIDENCE, CONTEXT].iter().all(|path| !world.project.join(path).exists()));
+    assert_eq!(world.read(".ultra/changes/tasks-before-migration.json"), ledger);
+    assert_eq!(world.read(of_change("c1", "contexts/task-t1.md")), context);
+    for _ in ["before the move is committed", "and after"] {
+        assert_eq!(assert_route(&world, "ultra-deliver")["stale"], json!([]));
+        world.ubp(&["verify", "status", "--task", "t1"]).ok();
+        world.ubp(&["check"]).ok();
+        world.commit("Migrate");
+    }
+    assert_eq!(ask(&world, &["migrate"])["actions"], json!([]));
 }

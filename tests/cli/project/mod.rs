@@ -5,18 +5,25 @@ mod change;
 mod check;
 mod concurrency;
 mod digest;
+mod freshness;
+mod gate;
 mod handwritten;
 mod init;
 mod journey;
 mod migrate;
 mod older;
 mod preservation;
+mod promise;
+mod prove;
 mod report;
 mod review;
 mod skills;
 mod status;
 mod task;
+mod teams;
 mod trace;
+mod upkeep;
+mod verdict;
 mod verify;
 mod wiring;
 
@@ -73,23 +80,65 @@ fn complete(world: &World, id: &str) {
     world.ubp(&["task", "done", id, "--summary", "It works"]).ok();
 }
 
-/// Gives the Change `AC-1`, `AC-2` and so on, with these Verification cells.
+/// Gives the Change `AC-1`, `AC-2` and so on, with these Verification cells, and accepts them.
 fn set_criteria(world: &World, cells: &[&str]) {
     let intent = world.read(INTENT);
     let row = |(index, cell)| format!("| AC-{} | It holds | {cell} | specs/product.md#scope |\n", index + 1);
     let rows: String = cells.iter().enumerate().map(row).collect();
     world.write(INTENT, format!("{}{rows}", intent.split_once("| AC-1").unwrap().0));
+    world.ubp(&["change", "accept"]).ok();
 }
 
 /// Runs the acceptance commands, and records an audit in which every area passed.
 fn audit(world: &World) {
+    audit_in(world, REPORT);
+}
+
+fn audit_in(world: &World, report: &str) {
     world.ubp(&["verify", "--change"]).ok();
     world.ubp(&["verify", "report"]).ok();
-    edit_json(world, REPORT, |report| {
+    edit_json(world, report, |report| {
         report["areas"].as_object_mut().unwrap().values_mut().for_each(|area| area["status"] = json!("passed"));
         report["passed"] = json!(true);
     });
     world.ubp(&["verify", "report"]).ok();
+}
+
+/// A committed project as `init` makes it, whose Changes hold their own files.
+fn initialised() -> World {
+    let (world, sample) = (World::new(), World::with_project());
+    world.git(&["init", "-b", "main"]);
+    world.ubp(&["init"]).ok();
+    for path in [NORTH_STAR, PRODUCT, ".ultra/project-brief.md", "src/counter.py"] {
+        world.write(path, sample.read(path));
+    }
+    world.commit("Start");
+    world
+}
+
+/// A file of the active Change `id`.
+fn of_change(id: &str, file: &str) -> String {
+    format!(".ultra/changes/active/{id}/{file}")
+}
+
+/// Opens and accepts a Change whose `AC-1` runs `command`, with the task `t1` to serve it.
+fn open_change(world: &World, id: &str, command: &str, flags: &[&str]) {
+    world.ubp(&[&["change", "new", id, "--title", "Count"], flags].concat()).ok();
+    let table = format!(
+        "| ID | Criterion | Verification | Trace |\n|---|---|---|---|\n| AC-1 | It holds | `{command}` | specs/product.md#scope |\n"
+    );
+    let head = format!("# Change {id}: Count\n\n> **Status**: draft\n> **Profile**: quick\n\n## Outcome\n\nMore.\n");
+    world.write(of_change(id, "intent.md"), format!("{head}\n## Acceptance\n\n{table}"));
+    world.ubp(&["change", "accept"]).ok();
+    add_task(world, "t1", &["--acceptance", "AC-1"]);
+}
+
+/// Takes a Change that `open_change` made up to the point where it can be archived.
+fn finish_change(world: &World, id: &str) {
+    world.ubp(&["verify", "--task", "t1"]).ok();
+    complete(world, "t1");
+    audit_in(world, &of_change(id, "test-report.json"));
+    world.write(of_change(id, "delivery.md"), "# Delivery\n");
 }
 
 /// `count` pending tasks, each depending on the one before.

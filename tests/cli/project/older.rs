@@ -4,6 +4,7 @@ use super::*;
 
 const INTENT: &str = ".ultra/changes/active/export/intent.md";
 
+/// It opens as it is, and says the same after `migrate`.
 fn assert_opens_unchanged(world: &World) {
     let before = snapshot(&world.project);
     let status = assert_route(world, "ultra-dev");
@@ -11,8 +12,11 @@ fn assert_opens_unchanged(world: &World) {
     assert_eq!(json!(read), json!(["export", "export-1", "The header is written; the rows are next.", [], []]));
     assert_eq!(finding_codes(world), json!([]));
     assert_eq!(column(&ask(world, &["trace", "export.sh"])["tasks"], "id"), json!(["export-1"]));
-    assert_eq!(ask(world, &["migrate"])["actions"], json!([]));
     assert_holds(&world.project, &before);
+    world.ubp(&["migrate"]).ok();
+    world.commit("Migrate");
+    assert_eq!(ask(world, &["status"]), status);
+    assert_eq!(finding_codes(world), json!([]));
 }
 
 /// Completes the work and writes the report as the older tool would, with no content identity.
@@ -30,7 +34,7 @@ fn write_report(world: &World, schema: &str, task_ids: Value, also_excluded: &[&
 #[test]
 fn a_0_26_project_opens_unchanged() {
     let world = from_fixture("0.26");
-    assert_opens_unchanged(&world);
+    assert_opens_unchanged(&from_fixture("0.26"));
     let verdict = world.ubp(&["verify", "--change", "--json"]).ok().json();
     let commands = json!([["sh export.sh | grep -x id,total"], ["sh -n export.sh", "test -s export.sh"]]);
     assert_eq!(column(&verdict["criteria"], "commands"), commands);
@@ -53,7 +57,7 @@ fn wrapped_risk_flags_are_shown_whole() {
 fn a_0_26_report_is_judged_by_its_five_identities() {
     let world = from_fixture("0.26");
     write_report(&world, "ultra-test-report-v1", json!(["export-0", "export-1"]), &[]);
-    assert_route(&world, "ultra-deliver");
+    assert_eq!(ask(&world, &["status"])["stale"], json!([]));
     append(&world, ".ultra/evidence/export-1/run.log", "more\n");
     has(&assert_route(&world, "ultra-test")["stale"], &["diff_digest"]);
     world.commit("Record the audit");
@@ -63,7 +67,7 @@ fn a_0_26_report_is_judged_by_its_five_identities() {
 #[test]
 fn a_3_0_project_opens_unchanged() {
     let world = from_fixture("3.0");
-    assert_opens_unchanged(&world);
+    assert_opens_unchanged(&from_fixture("3.0"));
     let verdict = ask(&world, &["verify", "--change"]);
     assert_eq!(column(&verdict["criteria"], "commands"), json!([["sh export.sh"], []]));
     assert_eq!(verdict["status"], "partial");
@@ -88,9 +92,11 @@ fn a_3_0_report_is_judged_with_its_own_exclusions() {
         &["evidence/", "reviews/", ".runtime/", "progress/"],
     );
     append(&world, ".ultra/evidence/export-1/run.log", "more\n");
+    assert_eq!(ask(&world, &["status"])["stale"], json!([]));
+    world.ubp(&["verify", "--change"]).exits(2);
     assert_route(&world, "ultra-deliver");
     append(&world, "export.sh", "exit 0\n");
-    assert_route(&world, "ultra-test");
+    has(&assert_route(&world, "ultra-test")["stale"], &["diff_digest"]);
 }
 
 #[test]

@@ -95,6 +95,8 @@ fn task_edits_keep_every_other_byte() {
     let world = World::with_project();
     let commit = format!("on top of {}", &world.git(&["rev-parse", "HEAD"])[..7]);
     let date = Regex::new(r"\d{4}-\d\d-\d\d").unwrap();
+    let still_open = Regex::new(r"\r?\n- \*\*Still open\*\*: [^\r\n]*").unwrap();
+    let context = || date.replace(&still_open.replace(&world.read(CONTEXT), ""), "@date@").into_owned();
     proptest!(seeded(48), |(files in files(), note in "[a-zé計][a-z *_|\"]{0,20}[a-z]")| {
         let mut values = [("status", "pending"), ("note", "Old"), ("date", "@date@"), ("commit", "None"), ("summary", "None")];
         world.write(LEDGER, files.render(&files.ledger, &values));
@@ -108,13 +110,13 @@ fn task_edits_keep_every_other_byte() {
         complete(&world, "7");
         (values[0].1, values[3].1, values[4].1) = ("completed", &commit, "It works");
         prop_assert_eq!(world.read(LEDGER), files.render(&files.ledger, &values));
-        prop_assert_eq!(date.replace(&world.read(CONTEXT), "@date@").into_owned(), files.render(&files.context, &values));
+        prop_assert_eq!(context(), files.render(&files.context, &values));
 
         world.ubp(&["task", "start", "7"]).ok();
         values[0].1 = "in_progress";
         let started = world.read(LEDGER);
         prop_assert!(only_inserts(&files.render(&files.ledger, &values), &started), "{}", started);
-        prop_assert_eq!(date.replace(&world.read(CONTEXT), "@date@").into_owned(), files.render(&files.context, &values));
+        prop_assert_eq!(context(), files.render(&files.context, &values));
 
         add_task(&world, "added", &[]);
         let added = world.read(LEDGER);

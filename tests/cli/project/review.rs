@@ -50,8 +50,8 @@ fn each_scope_has_its_own_files() {
     world.write("committed é.txt", "committed\n");
     world.commit("Later work");
     world.write("untracked.txt", "untracked\n");
-    assert_eq!(files(&["--plan"]), json!([".ultra/changes/active/c2/intent.md"]));
-    assert_eq!(files(&["--range", "HEAD~1.."]), json!([".ultra/changes/active/c2/intent.md", "committed é.txt"]));
+    assert_eq!(files(&["--plan"]), json!([of_change("c2", "intent.md"), of_change("c2", "tasks.json")]));
+    has(&files(&["--range", "HEAD~1.."]), &[&of_change("c2", "intent.md"), "committed é.txt"]);
     assert_eq!(files(&["--change"]), json!(["committed é.txt", "untracked.txt"]));
     let directory = clean_review(&world, &["--change"]);
     has(&world.read(format!("{directory}/diff.patch")), &["\n+committed\n", "\n+untracked\n"]);

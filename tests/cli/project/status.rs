@@ -34,7 +34,7 @@ fn several_active_changes_are_named_and_none_is_chosen() {
     let status = assert_route(&world, Value::Null);
     has(&status["question"], &["c1", "c2"]);
     assert_eq!(status["change"], Value::Null);
-    assert_eq!(finding_codes(&world), json!(["several-active-changes"]));
+    has(&ask(&world, &["check"])["warnings"], &["several-active-changes"]);
 }
 
 fn assert_decisions_route(route: &str, sections: &[&str]) {

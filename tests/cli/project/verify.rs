@@ -37,19 +37,23 @@ fn shows_the_command_and_records_its_exit_code_log_and_revision() {
 #[test]
 fn each_criterion_has_a_status_and_the_whole_has_one_of_five() {
     let world = World::with_project();
-    let cases: [(&[&str], &[&str], &str, i32); 6] = [
+    let cases: [(&[&str], &[&str], &str, i32); 5] = [
         (&["`true`", "`test -d src` and `test -d .ultra`"], &["verified", "verified"], "verified", 0),
         (&["`true`", "The owner looks at it"], &["verified", "manual"], "partial", 2),
         (&["`true`", "`true` then `false`"], &["verified", "failed"], "failed", 2),
         (&["`false`", "`no-such-checker --all`"], &["failed", "blocked"], "blocked", 2),
         (&["`kill -9 $$`"], &["failed"], "failed", 2),
-        (&["The owner looks at it"], &["manual"], "research-only", 0),
     ];
     for (cells, statuses, overall, code) in cases {
         set_criteria(&world, cells);
         let verdict = world.ubp(&["verify", "--change", "--json"]).exits(code).json();
         assert_eq!((column(&verdict["criteria"], "status"), &verdict["status"]), (json!(statuses), &json!(overall)));
     }
+    world.replace(INTENT, "`kill -9 $$`", "The owner looks at it");
+    assert_eq!(ask(&world, &["verify", "status", "--change"])["status"], "blocked");
+    append(&world, INTENT, "\nResearch only.\n");
+    world.ubp(&["change", "accept"]).ok();
+    assert_eq!(world.ubp(&["verify", "--change", "--json"]).ok().json()["status"], "research-only");
 }
 
 #[test]
@@ -93,21 +97,69 @@ fn a_task_runs_its_own_checks_and_only_the_criteria_that_it_serves() {
 }
 
 #[test]
-fn prose_is_never_run() {
-    let cells = [
-        "touch the screen and see",
-        "Read `src/counter.py` and `README.md`",
-        "`echo hello world` prints `hello world`",
-        "[NEEDS CLARIFICATION]",
-    ];
+fn every_code_span_is_a_command_and_words_are_none() {
+    let cells = ["touch the screen and see", "First `true`, and after some words `false`"];
     let verdict = ask(&with_criteria(&cells), &["verify", "--change"]);
-    assert_eq!(column(&verdict["criteria"], "commands"), json!([[], [], ["echo hello world"], []]));
+    assert_eq!(column(&verdict["criteria"], "commands"), json!([[], ["true", "false"]]));
+    assert_eq!(verdict["status"], "failed");
 }
 
 #[test]
-fn expected_output_is_not_run_even_if_it_starts_with_a_programs_name() {
-    let verdict = ask(&with_criteria(&["`sh -c true` prints `touch to continue`"]), &["verify", "status"]);
-    assert_eq!(verdict["criteria"][0]["commands"], json!(["sh -c true"]));
+fn a_pass_is_one_of_the_whole_pipeline_in_which_some_test_ran() {
+    let world = World::with_project();
+    world.stand_in("suite", r"printf '\n----\nRan 0 tests in 0.000s\n\nOK\n'");
+    for (command, is_pass) in [
+        (r"false \| tail -1", false),
+        (r"yes \| grep -q y", true),
+        (r"! yes \| grep -q y", false),
+        ("! no-such-checker", false),
+        ("suite", false),
+    ] {
+        set_criteria(&world, &[&format!("`{command}`")]);
+        assert_eq!(ask(&world, &["verify", "--change"])["status"] == "verified", is_pass, "{command}");
+    }
+}
+
+#[test]
+fn neither_a_clock_nor_an_edit_outranks_the_run_that_failed() {
+    let world = with_criteria(&["`test -e ../ready`"]);
+    let ready = world.write("../ready", "");
+    world.ubp(&["verify"]).ok();
+    world.write(
+        EVIDENCE,
+        regex_lite::Regex::new(r#""20\d\d-"#).unwrap().replace_all(&world.read(EVIDENCE), "\"2999-").as_ref(),
+    );
+    std::fs::remove_file(ready).unwrap();
+    world.ubp(&["verify", "--change"]).exits(2);
+    assert_eq!(standing(&world), json!(["failed"]));
+    edit_json(&world, ".ultra/evidence/change-c1/evidence.json", |evidence| {
+        let run = &mut evidence["commands"][0];
+        (run["result"], run["exit_code"]) = (json!("passed"), json!(0));
+    });
+    world.ubp(&["verify", "status", "--change"]).exits(2);
+}
+
+#[test]
+fn standing_checks_are_proposed_by_init_and_run_with_the_change() {
+    let world = World::with_project();
+    world.write("Cargo.toml", "[package]\nname = \"counter\"\n");
+    world.ubp(&["init"]).ok();
+    has(&world.read(".ultra/config.toml"), &["cargo test"]);
+    world.stand_in("cargo", "exit 101");
+    world.ubp(&["verify", "--task", "t1"]).ok();
+    let verdict = world.ubp(&["verify", "--change", "--json"]).exits(2).json();
+    assert_eq!(column(&verdict["criteria"], "id"), json!(["AC-1", "CHECK-1"]));
+    world.write(".ultra/config.toml", "cheks = [\"false\"]\n");
+    world.ubp(&["verify", "--change"]).fails(&["config.toml", "cheks"]);
+}
+
+#[test]
+fn a_hang_up_ends_the_command_and_passes_nothing() {
+    let world = with_criteria(&["`sh hang-up.sh`"]);
+    world.write("hang-up.sh", "kill -HUP \"$UBP\"\nsleep 20\ntouch ../survived\n");
+    let ran = run(world.program("sh").args(["-c", "UBP=$$ exec \"$0\" verify", UBP]), "");
+    assert!(ran.code != 0 && !world.root.join("survived").exists(), "{ran:#?}");
+    world.ubp(&["verify", "status"]).exits(2);
 }
 
 #[test]

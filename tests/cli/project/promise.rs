@@ -1,0 +1,41 @@
+//! Acceptance cannot shrink without the owner.
+
+use super::*;
+
+#[test]
+fn a_changed_command_shows_and_still_runs_until_the_owner_accepts_again() {
+    let by_commit = World::with_project();
+    by_commit.replace(INTENT, "test -f src/counter.py", "true");
+    std::fs::remove_file(by_commit.project.join("src/counter.py")).unwrap();
+    by_commit.commit("Weaken");
+    let by_command = initialised();
+    open_change(&by_command, "c1", "test -f missing", &[]);
+    by_command.replace(INTENT, "test -f missing", "true");
+    for world in [by_commit, by_command] {
+        has(&finding_codes(&world), &["acceptance-shrank"]);
+        has(&ask(&world, &["status"]), &["AC-1", "ubp change accept"]);
+        assert_eq!(ask(&world, &["verify", "--change"])["status"], "failed");
+        has(&world.ubp(&["change", "accept", "--reason", "No longer needed"]).ok().stdout, &["Given up", "AC-1"]);
+        lacks(&finding_codes(&world).to_string(), &["acceptance-shrank"]);
+        world.ubp(&["verify", "--change"]).ok();
+    }
+}
+
+#[test]
+fn a_removed_criterion_still_runs_and_an_added_one_needs_no_consent() {
+    let world = World::with_project();
+    set_criteria(&world, &["`true`", "`false`"]);
+    append(&world, INTENT, "| AC-3 | More | `true` | specs/product.md#scope |\n");
+    lacks(&finding_codes(&world).to_string(), &["acceptance-shrank"]);
+    world.replace(INTENT, "| AC-2 | It holds | `false` | specs/product.md#scope |\n", "");
+    has(&ask(&world, &["check"])["findings"], &["acceptance-shrank", "AC-2"]);
+    assert_eq!(ask(&world, &["verify", "--change"])["status"], "failed");
+}
+
+#[test]
+fn going_back_to_a_draft_gives_nothing_up() {
+    let world = World::with_project();
+    world.replace(INTENT, ": accepted", ": draft");
+    world.replace(INTENT, "test -f src/counter.py", "true");
+    has(&finding_codes(&world), &["acceptance-shrank"]);
+}

@@ -1,0 +1,89 @@
+//! `status`, the report and `archive` give one answer.
+
+use super::*;
+
+const OWN_REPORT: &str = ".ultra/changes/active/c1/test-report.json";
+
+fn finished() -> World {
+    let world = initialised();
+    open_change(&world, "c1", "test ! -e ../broken", &[]);
+    world.write("src/counter.py", "count = 1\n");
+    finish_change(&world, "c1");
+    assert_route(&world, "ultra-deliver");
+    world
+}
+
+/// All three name `obstacle`, although the owner has accepted the risk of something else.
+#[track_caller]
+fn assert_open(world: &World, obstacle: &str) {
+    edit_json(world, OWN_REPORT, |report| {
+        report["findings"].as_array_mut().unwrap().push(json!({"id": "F-9", "severity": "P2", "title": "Slow"}));
+        report["owner_disposition"] = json!([{"finding": "F-9", "decision": "accept-risk"}]);
+    });
+    let status = ask(world, &["status"]);
+    assert_ne!(status["route"], "ultra-deliver");
+    has(&status["open"], &[obstacle]);
+    world.ubp(&["report", "--out", "../page.html"]).ok();
+    has(&world.read("../page.html"), &[obstacle]);
+    world.ubp(&["change", "archive"]).fails(&[obstacle, "--reason"]);
+    world.ubp(&["change", "archive", "--reason", "The release cannot wait"]).ok();
+    has(&world.read(".ultra/changes/archive/c1/delivery.md"), &["The release cannot wait", obstacle]);
+}
+
+#[test]
+fn failed_acceptance_is_open() {
+    let world = finished();
+    world.write("../broken", "");
+    world.ubp(&["verify", "--change"]).exits(2);
+    assert_open(&world, "Acceptance failed: AC-1");
+}
+
+#[test]
+fn stale_acceptance_is_open() {
+    let world = finished();
+    world.write("src/counter.py", "count = 2\n");
+    assert_open(&world, "Acceptance has no fresh run: AC-1");
+}
+
+#[test]
+fn a_p1_in_the_audit_is_open() {
+    let world = finished();
+    edit_json(&world, OWN_REPORT, |report| {
+        report["findings"] = json!([{"id": "F-1", "severity": "P1", "title": "Lost"}])
+    });
+    assert_open(&world, "open findings: F-1");
+}
+
+#[test]
+fn a_p0_in_a_review_is_open() {
+    let world = finished();
+    let directory = clean_review(&world, &["--change"]);
+    set_findings(&world, &directory, "review-code", &[finding("C-1", "P0", "A visit is lost")]);
+    assert_open(&world, "has an open finding");
+}
+
+#[test]
+fn a_stale_review_is_open() {
+    let world = finished();
+    clean_review(&world, &["--change"]);
+    world.write("src/counter.py", "count = 2\n");
+    audit_in(&world, OWN_REPORT);
+    assert_open(&world, "is stale");
+}
+
+#[test]
+fn done_records_what_is_still_open_until_it_no_longer_is() {
+    let world = World::with_project();
+    complete(&world, "t1");
+    has(&world.read(CONTEXT), &["**Still open**", "AC-1"]);
+    world.ubp(&["task", "start", "t1"]).ok();
+    world.ubp(&["verify"]).ok();
+    complete(&world, "t1");
+    let context = world.read(CONTEXT);
+    lacks(context.split_once("## Completion").unwrap().1, &["AC-1"]);
+}
+
+#[test]
+fn an_export_check_that_found_no_base_says_so() {
+    has(&ask(&World::with_project(), &["check"])["warnings"], &["no-base"]);
+}
