@@ -35,8 +35,9 @@ fn write_report(world: &World, schema: &str, task_ids: Value, also_excluded: &[&
 fn a_0_26_project_opens_unchanged() {
     let world = from_fixture("0.26");
     assert_opens_unchanged(&from_fixture("0.26"));
-    let verdict = world.ubp(&["verify", "--change", "--json"]).ok().json();
-    let commands = json!([["sh export.sh | grep -x id,total"], ["sh -n export.sh", "test -s export.sh"]]);
+    let verdict = ask(&world, &["verify", "--change"]);
+    let commands = json!([["sh export.sh | grep -x id,total"], ["sh -n export.sh", "test -s export.sh", "error"]]);
+    assert_eq!(column(&verdict["criteria"], "status"), json!(["verified", "blocked"]));
     assert_eq!(column(&verdict["criteria"], "commands"), commands);
 }
 

@@ -50,7 +50,7 @@ fn each_criterion_has_a_status_and_the_whole_has_one_of_five() {
         assert_eq!((column(&verdict["criteria"], "status"), &verdict["status"]), (json!(statuses), &json!(overall)));
     }
     world.replace(INTENT, "`kill -9 $$`", "The owner looks at it");
-    assert_eq!(ask(&world, &["verify", "status", "--change"])["status"], "blocked");
+    world.ubp(&["change", "accept"]).fails(&["nothing to run"]);
     append(&world, INTENT, "\nResearch only.\n");
     world.ubp(&["change", "accept"]).ok();
     assert_eq!(world.ubp(&["verify", "--change", "--json"]).ok().json()["status"], "research-only");

@@ -10,7 +10,7 @@ use rewrite::Rewriter;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const PRELUDE: &str = include_str!("script/prelude.sh");
+const PRELUDE: &str = include_str!("prelude.sh");
 
 #[derive(Debug)]
 pub struct Script {

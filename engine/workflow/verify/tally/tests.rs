@@ -1,0 +1,122 @@
+use super::*;
+use std::fs;
+use std::path::Path;
+
+struct Fixture {
+    runner: &'static str,
+    name: String,
+    output: String,
+}
+
+fn fixtures() -> Vec<Fixture> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/runners");
+    let mut fixtures = Vec::new();
+    for directory in fs::read_dir(root).unwrap().map(Result::unwrap).filter(|entry| entry.path().is_dir()) {
+        let runner = match directory.file_name().to_str().unwrap() {
+            "cargo" | "nextest" => "cargo test",
+            "dotnet" => "dotnet test",
+            "go" => "go test",
+            "jest" => "Jest",
+            "maven" => "Maven Surefire",
+            "mocha" => "Mocha",
+            "node" => "node --test",
+            "pytest" => "pytest",
+            "rspec" => "RSpec",
+            "unittest" => "unittest",
+            "vitest" => "Vitest",
+            other => panic!("unknown runner {other}"),
+        };
+        for file in fs::read_dir(directory.path()).unwrap().map(Result::unwrap) {
+            let name = file.file_name().into_string().unwrap();
+            fixtures.push(Fixture { runner, name, output: fs::read_to_string(file.path()).unwrap() });
+        }
+    }
+    assert!(!fixtures.is_empty());
+    fixtures
+}
+
+fn objection_to(output: &str) -> Option<Objection> {
+    let mut tally = Tally::default();
+    for line in output.lines() {
+        tally.read_line(line);
+    }
+    tally.objection()
+}
+
+#[test]
+fn real_output_gets_the_verdict_in_its_name() {
+    for Fixture { runner, name, output } in fixtures() {
+        let expected = match name.split('-').next() {
+            Some("ran") => None,
+            Some("none") => Some(Objection::NoTestRan { runner }),
+            Some("failed") => Some(Objection::TestsFailed { runner }),
+            _ => panic!("{runner}: {name} has no verdict"),
+        };
+        assert_eq!(objection_to(&output), expected, "{runner}: {name}");
+    }
+}
+
+#[test]
+fn runs_of_one_runner_add_up_in_either_order() {
+    let fixtures = fixtures();
+    for first in &fixtures {
+        for second in fixtures.iter().filter(|second| second.runner == first.runner) {
+            let either_is = |prefix| first.name.starts_with(prefix) || second.name.starts_with(prefix);
+            let runner = first.runner;
+            let expected = if either_is("failed-") {
+                Some(Objection::TestsFailed { runner })
+            } else if either_is("ran-") {
+                None
+            } else {
+                Some(Objection::NoTestRan { runner })
+            };
+            let output = format!("{}\n{}", first.output, second.output);
+            assert_eq!(objection_to(&output), expected, "{runner}: {} then {}", first.name, second.name);
+        }
+    }
+}
+
+#[test]
+fn one_runner_does_not_make_up_for_another() {
+    let output = "no tests ran in 0.01s\nok  \texample.com/a\t0.005s";
+    assert_eq!(objection_to(output), Some(Objection::NoTestRan { runner: "pytest" }));
+    let output = "no tests ran in 0.01s\nFAIL\texample.com/a [build failed]";
+    assert_eq!(objection_to(output), Some(Objection::TestsFailed { runner: "go test" }));
+}
+
+#[test]
+fn formats_without_a_fixture() {
+    let output = "Test run summary: Zero tests ran - bin\\Demo.dll (net8.0|x64)\n  total: 1\n  skipped: 1";
+    assert_eq!(objection_to(output), Some(Objection::NoTestRan { runner: "dotnet test" }));
+    let output = "[INFO] --- surefire:3.2.5:test (default-test) @ demo ---\n[INFO] Tests are skipped.";
+    assert_eq!(objection_to(output), Some(Objection::NoTestRan { runner: "Maven Surefire" }));
+    let output = "=== 2 skipped in 65.10s (0:01:05) ===";
+    assert_eq!(objection_to(output), Some(Objection::NoTestRan { runner: "pytest" }));
+}
+
+#[test]
+fn ordinary_output_draws_no_objection() {
+    for output in [
+        "no tests ran",
+        "0 errors in 0.52s",
+        "3 files in 0.52s",
+        "upload: 1 failed in 0.52s",
+        "2 skipped in 3s",
+        "Downloading [100%]",
+        "FAILED (failures=1)",
+        "Ran 0 migrations in 0.001s\nOK",
+        "test prints_test result: FAILED. 0 passed; 1 failed ... ok",
+        "FAIL\tthe disk is full",
+        "# tests 0\n# pass 0\n# fail 0",
+        "    ✓ prints No tests found, exiting with code 0",
+        "Tests:       none yet",
+        "     Errors  1 error",
+        "  2 failing",
+        "[INFO] No tests to run.",
+        "0 examples, 0 failures",
+        "99999999999999999999999 failed in 0.01s",
+        "=",
+    ] {
+        assert_eq!(objection_to(output), None, "{output}");
+    }
+}
