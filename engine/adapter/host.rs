@@ -31,6 +31,11 @@ pub fn engine() -> wasmtime::Result<Engine> {
     // The default reserves over 4 GiB of addresses, which fails under `ulimit -v`.
     config.memory_reservation(MEMORY_LIMIT as u64).memory_guard_size(1 << 16).memory_may_move(false);
     config.wasm_backtrace_max_frames(None).generate_address_map(false).native_unwind_info(cfg!(windows));
+    // A call runs for microseconds, so optimising would only make the first install slower.
+    #[cfg(feature = "full")]
+    config
+        .cranelift_opt_level(wasmtime::OptLevel::None)
+        .cranelift_regalloc_algorithm(wasmtime::RegallocAlgorithm::SinglePass);
     Engine::new(&config)
 }
 

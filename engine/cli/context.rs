@@ -1,10 +1,12 @@
 //! What every command is given.
 
 use super::output;
+use crate::git::Git;
 use crate::store::Project;
 use crate::support::environment::Environment;
-use crate::support::json;
-use anyhow::Result;
+use crate::support::{json, text};
+use crate::workflow::packages;
+use anyhow::{Result, anyhow};
 use serde::Serialize;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -16,7 +18,16 @@ pub struct Context {
 
 impl Context {
     pub fn project(&self) -> Result<Project> {
-        Project::require(&self.environment.directory)
+        let directory = &self.environment.directory;
+        Project::require(directory).map_err(|error| {
+            let below = Git::open(directory).and_then(|git| Some(packages::below(&git, &git.full_status().ok()?)));
+            match below.filter(|below| !below.is_empty() && matches!(Project::find(directory), Ok(None))) {
+                Some(below) => {
+                    anyhow!("there is no .ultra/ directory here; work in one of {}", text::some_of(&below, 10))
+                }
+                None => error,
+            }
+        })
     }
 
     /// Prints `value` as JSON if that was asked for, and else as `text` describes it.

@@ -3,6 +3,7 @@
 mod files;
 mod history;
 mod patch;
+mod range;
 mod refs;
 mod repository;
 mod scratch;

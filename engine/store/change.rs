@@ -67,10 +67,10 @@ impl Change {
         Some((Change { id: id.into(), state }, inside))
     }
 
-    /// A path in this Change's directory as it is now, since ending a Change moves its files and rewrites none.
+    /// A path in this Change's directory as it is now, since ending or renaming a Change moves its files and rewrites none.
     pub(super) fn relocated(&self, path: &str) -> String {
         match Change::holding(path) {
-            Some((then, inside)) if then.id == self.id => self.file(inside),
+            Some((then, inside)) if then.id == self.id || inside.starts_with("contexts/") => self.file(inside),
             _ => path.into(),
         }
     }

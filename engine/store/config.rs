@@ -30,6 +30,16 @@ impl Config {
         Ok(config)
     }
 
+    /// The checks of a file that may have other faults.
+    pub fn checks_in(text: &str) -> Result<Vec<String>> {
+        #[derive(Deserialize)]
+        struct Checks {
+            #[serde(default)]
+            checks: Vec<String>,
+        }
+        Ok(toml::parse::<Checks>(text)?.checks)
+    }
+
     pub fn to_text(&self) -> String {
         let list = |items: &[String]| toml_edit::Array::from_iter(items).to_string();
         format!(

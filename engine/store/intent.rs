@@ -60,6 +60,12 @@ impl Intent {
         text::sha256(self.document.text())
     }
 
+    /// Git may give the same file other line ends in another checkout.
+    pub fn has_digest(&self, digest: &str) -> bool {
+        let with_lf = self.document.text().replace("\r\n", "\n");
+        [self.digest(), text::sha256(with_lf.replace('\n', "\r\n")), text::sha256(with_lf)].contains(&digest.into())
+    }
+
     pub fn acceptance(&self) -> Acceptance {
         acceptance::read(&self.path, &self.document, Owner::Change)
     }
@@ -68,12 +74,8 @@ impl Intent {
     pub fn is_research_only(&self) -> bool {
         let header = markdown::without_comments(self.document.preamble());
         let acceptance = self.document.section(acceptance::NAMES);
-        let lines = header.lines().filter(|line| !line.starts_with('#')).chain(acceptance.lines());
-        lines.map(markdown::slug).any(|line| {
-            line.split_once("research-only").is_some_and(|(before, after)| {
-                !before.split('-').any(|word| matches!(word, "not" | "longer")) && !matches!(after, "-no" | "-false")
-            })
-        })
+        let mut lines = header.lines().filter(|line| !line.starts_with('#')).chain(acceptance.lines());
+        lines.any(declares_research_only)
     }
 
     pub fn outcome(&self) -> Option<String> {
@@ -163,6 +165,16 @@ pub fn waiver(project: &Project, change: &Change) -> Result<Option<String>> {
 
 const WAIVER: &str = "Archived with Open Items";
 
+/// Whether a clause or a cell says so by itself, and not in passing, as "Research-only users cannot export" does.
+fn declares_research_only(line: &str) -> bool {
+    let clauses: Vec<String> = line.split(['|', '.', ':', ';', ',', '(', ')', '—']).map(markdown::slug).collect();
+    clauses.iter().enumerate().any(|(index, clause)| {
+        let Some(before) = clause.trim_end_matches("-change").strip_suffix("research-only") else { return false };
+        let is_filler = |word: &str| ["this", "it", "the", "change", "work", "is", "a", ""].contains(&word);
+        before.split('-').all(is_filler) && clauses.get(index + 1).is_none_or(|next| next != "no" && next != "false")
+    })
+}
+
 fn labelled_bullets(bullets: &[(&str, &str)]) -> String {
     let lines =
         bullets.iter().map(|(label, value)| markdown::as_text(&format!("- {label}: {}", text::one_line(value))));
@@ -179,4 +191,35 @@ fn first_word(value: &str) -> String {
 
 fn first_words(source: &str, name: &str) -> Vec<String> {
     markdown::fields(source, name).iter().map(|field| first_word(&source[field.value.clone()])).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_declaration_makes_a_change_research_only() {
+        for line in [
+            "Research only.",
+            "> **Profile**: research-only",
+            "This is a research-only Change",
+            "- Research only: no code",
+        ] {
+            assert!(declares_research_only(line), "{line}");
+        }
+        for line in [
+            "| AC-1 | Research-only users cannot export | sh t.sh | |",
+            "| AC-1 | Access is research only | sh t.sh | |",
+            "This is not research only.",
+            "**Research only**: no",
+        ] {
+            assert!(!declares_research_only(line), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_digest_holds_with_either_line_end() {
+        let [lf, crlf, other] = ["a\nb\n", "a\r\nb\r\n", "a\nc\n"].map(|text| Intent::parse("", text.into()));
+        assert!(lf.has_digest(&crlf.digest()) && crlf.has_digest(&lf.digest()) && !lf.has_digest(&other.digest()));
+    }
 }

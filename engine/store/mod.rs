@@ -24,6 +24,7 @@ mod project;
 pub mod promise;
 pub mod references;
 pub mod review;
+pub mod review_result;
 pub mod runtime;
 pub mod skeleton;
 pub mod task;

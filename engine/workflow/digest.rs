@@ -74,7 +74,7 @@ pub fn stale_fields(focus: &Focus, content: &Content, report: &TestReport) -> Re
     let mut holds = vec![
         ("change_id", report.change_id.as_ref() == Some(&focus.change().id)),
         ("task_ids", focus.plan.tasks.iter().map(|task| &task.id).eq(&stamp.task_ids)),
-        ("intent_digest", stamp.intent_digest == Some(focus.intent.digest())),
+        ("intent_digest", stamp.intent_digest.as_ref().is_some_and(|digest| focus.intent.has_digest(digest))),
     ];
     if let Some(recorded) = &stamp.content_digest {
         let mut is_same = false;

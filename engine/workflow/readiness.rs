@@ -4,15 +4,14 @@
 
 use super::content::Content;
 use super::focus::Focus;
-use super::review::sessions;
-use super::review::summary::Summary;
+use super::review::sessions::Reviews;
 use super::route::{self, Route, Skill};
 use super::schedule::Schedule;
 use super::verify::subject::Subject;
-use super::verify::verdict::{Standing, Verdict};
+use super::verify::verdict::{Overall, Standing, Verdict};
 use super::{digest, promise};
 use crate::store::finding::{Decision, Finding};
-use crate::store::review::Mode;
+use crate::store::review_result::ReviewResult;
 use crate::store::test_report::TestReport;
 use crate::support::text;
 use anyhow::Result;
@@ -26,8 +25,7 @@ const FOLLOW_UPS: [(Decision, Skill, &str); 3] = [
 
 pub struct Readiness {
     pub verdict: Verdict,
-    /// Oldest first.
-    pub reviews: Vec<Summary>,
+    pub reviews: Reviews,
     /// The identities in the audit's stamp that no longer hold.
     pub stale_in_audit: Vec<&'static str>,
     /// In the order in which to take them on. With none, the Change can be delivered.
@@ -40,14 +38,15 @@ impl Readiness {
         let verdict = Verdict::of(&subject, content)?;
         let report = TestReport::of(focus.project, &focus.plan)?;
         let stale_in_audit = digest::stale_fields(focus, content, &report)?;
-        let reviews = sessions::of_change(focus.project, focus.change(), content)?;
+        let reviews = Reviews::of(focus.project, focus.change(), content)?;
 
         let mut obstacles: Vec<Route> = route::for_intent(focus).into_iter().collect();
         obstacles.extend(route::for_tasks(focus, &Schedule::new(focus.project, &focus.plan)?));
         obstacles.extend(promise::warning(&subject.losses).map(|warning| Route::to(Skill::Change, warning)));
         obstacles.extend(in_acceptance(&verdict));
         obstacles.extend(in_audit(&report, &stale_in_audit));
-        obstacles.extend(in_reviews(&reviews));
+        obstacles.extend(in_reviews(&reviews, content));
+        obstacles.extend(for_the_owner(&verdict));
         Ok(Readiness { verdict, reviews, stale_in_audit, obstacles })
     }
 
@@ -118,23 +117,30 @@ fn in_audit(report: &TestReport, stale: &[&str]) -> Vec<Route> {
     obstacles
 }
 
-fn in_reviews(reviews: &[Summary]) -> Vec<Route> {
+fn in_reviews(reviews: &Reviews, content: &Content) -> Vec<Route> {
+    let is_stale = |review: &ReviewResult| review.content_digest.as_ref().is_some_and(|digest| !content.holds(digest));
     let mut obstacles = vec![];
-    for (summary, found) in sessions::open_findings(reviews) {
+    for (review, finding) in reviews.open_findings() {
         let evidence = format!(
             "The review {} has an open finding: {}. Mend it and review again, or reject it.",
-            summary.session,
-            found.finding().label
+            review.session, finding.label
         );
-        obstacles.push(Route::to(if summary.stale { Skill::Review } else { Skill::Dev }, evidence));
+        obstacles.push(Route::to(if is_stale(review) { Skill::Review } else { Skill::Dev }, evidence));
     }
     // A task's review is outdated by every later task, so only that of the whole Change has to be fresh.
-    if let Some(latest) = reviews.iter().rfind(|summary| summary.mode == Mode::Change) {
-        if latest.stale {
+    if let Some(latest) = reviews.latest_of_whole_change() {
+        if is_stale(latest) {
             obstacles.push(Route::to(Skill::Review, format!("The review {} is stale.", latest.session)));
-        } else if !latest.has_every_lens() {
+        } else if !latest.is_complete {
             obstacles.push(Route::to(Skill::Review, format!("The review {} is incomplete.", latest.session)));
         }
     }
     obstacles
+}
+
+/// No run can close this one. The owner's judgment does, given as the reason to archive.
+fn for_the_owner(verdict: &Verdict) -> Option<Route> {
+    let manual = verdict.ids_with(&[Standing::Manual]);
+    let evidence = format!("No command checks {}, so the owner has to judge that.", text::some_of(&manual, 8));
+    (!manual.is_empty() && verdict.status != Overall::ResearchOnly).then(|| Route::to(Skill::Deliver, evidence))
 }

@@ -1,7 +1,7 @@
 //! Which tasks are ready: those whose dependencies are finished, and that no other worktree has taken.
 
 use crate::git;
-use crate::store::change::{Change, State};
+use crate::store::change::Change;
 use crate::store::plan::Plan;
 use crate::store::task::{Status, Task};
 use crate::store::{Project, history, paths};
@@ -14,7 +14,7 @@ pub enum Dependency {
     Met,
     Unmet,
     Unknown,
-    /// Several other Changes have a task with this id, and they are not all completed.
+    /// Several other Changes have a task with this id, and they are not all finished.
     Ambiguous,
 }
 
@@ -48,7 +48,7 @@ impl<'a> Schedule<'a> {
         let named = self.other_tasks.iter().filter(|other| other.id == reference || other.full_id() == reference);
         match &named.map(|other| other.status).collect::<Vec<_>>()[..] {
             [] => Dependency::Unknown,
-            statuses if statuses.iter().all(|status| *status == Status::Completed) => Dependency::Met,
+            statuses if statuses.iter().all(|status| status.is_finished()) => Dependency::Met,
             [_] => Dependency::Unmet,
             _ => Dependency::Ambiguous,
         }
@@ -96,7 +96,8 @@ fn taken_elsewhere(project: &Project, change: &Change) -> HashMap<String, PathBu
     let mut taken = HashMap::new();
     for other in other_worktrees(project) {
         // What is wrong with its files is reported there.
-        let Ok(plan) = Plan::read(&other, &Change { state: State::Active, ..change.clone() }) else { continue };
+        let Ok(Some(theirs)) = Change::find(&other, &change.id) else { continue };
+        let Ok(plan) = Plan::read(&other, &theirs) else { continue };
         let started =
             plan.tasks.into_iter().filter(|task| matches!(task.status, Status::InProgress | Status::Completed));
         taken.extend(started.map(|task| (task.id, other.root.clone())));

@@ -2,6 +2,7 @@
 
 use super::content::Content;
 use super::focus::Focus;
+use super::review::sessions::Reviews;
 use super::schedule::{self, Dependency, Schedule};
 use super::verify::subject::Subject;
 use super::verify::verdict::{Standing, Verdict};
@@ -137,10 +138,14 @@ pub fn start(project: &Project, reference: &str) -> Result<Edited> {
     for other in focus.plan.with_status(Status::InProgress).iter().filter(|other| other.id != task.id) {
         warnings.push(format!("Task {} is in progress too, so there is no current task.", other.id));
     }
-    warnings.extend(schedule.taken_in(&task).map(|place| format!("It was already started in {}.", place.display())));
+    warnings.extend(started_elsewhere(&schedule, &task));
     let head = Git::open_history(&project.root).and_then(|git| git.head()).map(|head| head.to_string());
     apply(project, &task, TaskContext::require(project, &task)?, &Transition::Start { head })?;
     Ok(Edited { task: task.id, result: "in progress", warnings })
+}
+
+fn started_elsewhere(schedule: &Schedule, task: &Task) -> Option<String> {
+    schedule.taken_in(task).map(|place| format!("It was already started in {}.", place.display()))
 }
 
 pub fn note(project: &Project, reference: Option<&str>, note: &str) -> Result<Edited> {
@@ -175,6 +180,7 @@ pub fn done(project: &Project, reference: &str, summary: &str) -> Result<Edited>
             &if warnings.is_empty() { "Nothing.".into() } else { warnings.join(" ") },
         );
     }
+    warnings.extend(Schedule::new(project, &focus.plan).ok().and_then(|schedule| started_elsewhere(&schedule, &task)));
     let gaps = Evidence::read(project, &focus.plan, Some(&task)).map(|evidence| evidence.gaps()).unwrap_or_default();
     if !gaps.is_empty() {
         warnings.push(format!("The evidence has gaps: {}.", Dimension::names(&gaps)));
@@ -190,10 +196,9 @@ fn open_items(focus: &Focus, task: &Task) -> Result<Vec<String>> {
     let mut open: Vec<String> =
         unverified.map(|criterion| format!("{} is {}.", criterion.id, criterion.status.name())).collect();
     open.extend(verdict.problems.iter().map(ToString::to_string));
-    let reviews = super::review::sessions::of_change(focus.project, focus.change(), &content)?;
-    for (summary, found) in super::review::sessions::open_findings(&reviews) {
-        if summary.task_ids.contains(&task.id) {
-            open.push(format!("The review has an open finding: {}.", found.finding().label));
+    for (review, finding) in Reviews::of(focus.project, focus.change(), &content)?.open_findings() {
+        if review.task_ids.contains(&task.id) {
+            open.push(format!("The review has an open finding: {}.", finding.label));
         }
     }
     Ok(open)
@@ -209,7 +214,7 @@ pub fn drop(project: &Project, reference: &str, reason: &str) -> Result<Edited> 
         "task {} is completed, so its work is in; to take that out, add a task that does",
         task.id
     );
-    let mut warnings = vec![];
+    let mut warnings = Vec::from_iter(started_elsewhere(&Schedule::new(project, &focus.plan)?, &task));
     for other in
         focus.plan.unfinished().iter().filter(|other| other.dependencies.iter().any(|id| other.local_id(id) == task.id))
     {

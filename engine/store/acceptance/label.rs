@@ -5,9 +5,11 @@ use crate::support::text;
 
 const VERIFY: [&str; 8] = ["verification", "verifications", "verified", "verifies", "verify", "验证", "驗證", "検証"];
 /// Ordinary words, which are labels only in the form ``Run: `command` ``.
-const OTHERS: [&str; 7] = ["check", "command", "proof", "run", "test", "validate", "validation"];
+const OTHERS: [&str; 9] = ["check", "checks", "command", "proof", "run", "test", "tests", "validate", "validation"];
 const CONNECTIVES: [&str; 11] =
     ["by", "with", "via", "using", "through", "run", "running", "command", "it", "this", "the"];
+/// The last word before a command, as in "Verify the result with".
+const MEANS: [&str; 6] = ["by", "with", "via", "using", "run", "running"];
 /// What people write after a command that they mean to be run.
 const OUTCOMES: [&str; 7] = ["passes", "succeeds", "exits-0", "exits-with-0", "is-green", "must-pass", "should-pass"];
 
@@ -45,14 +47,25 @@ pub fn has_broken_code(inline: &Inline) -> bool {
     inline.prose().any(|words| words.contains(['`', '｀']) || words.contains("<code"))
 }
 
-/// The code span in a sentence such as `` `npm test` passes``.
-pub fn unlabelled_command(inline: &Inline) -> Option<&str> {
-    inline.0.windows(2).find_map(|pair| {
-        let [Span::Code(code), Span::Text(after)] = pair else { return None };
-        let after = slug(after.split(['.', ',', ';']).next().unwrap_or_default());
-        let is_command = code.contains(' ') || code.starts_with("./");
-        (is_command && OUTCOMES.iter().any(|outcome| after.starts_with(outcome))).then_some(code.as_str())
+/// Whether a sentence means its code to be run, as `` `npm test` passes`` and ``Run `npm test` `` do.
+pub fn has_unlabelled_command(inline: &Inline) -> bool {
+    inline.0.windows(2).any(|pair| match pair {
+        [Span::Code(code), Span::Text(after)] => {
+            let after = slug(after.split(['.', ',', ';']).next().unwrap_or_default());
+            OUTCOMES.iter().any(|outcome| after == *outcome || has_words(code) && after.starts_with(outcome))
+        }
+        [Span::Text(before), Span::Code(code)] => {
+            let clause = slug(before.rsplit(['.', ',', ';']).next().unwrap_or_default());
+            let follows_outcome =
+                before.ends_with('(') && ["pass", "passes", "green"].iter().any(|word| clause.ends_with(word));
+            clause == "run" || follows_outcome && has_words(code)
+        }
+        _ => false,
     })
+}
+
+fn has_words(code: &str) -> bool {
+    code.contains(' ') || code.starts_with("./")
 }
 
 /// Where the first label starts, and whether it is certain.
@@ -77,8 +90,16 @@ fn label_in(words: &str, is_code_next: bool) -> Option<(usize, bool)> {
             let has_bare_colon = between.as_ref().is_some_and(String::is_empty);
             let rest = slug(after);
             let leads_to_code = is_code_next && rest.split_terminator('-').all(|word| CONNECTIVES.contains(&word));
+            let is_one_clause = starts_clause && is_code_next && !after.contains(". ");
+            let names_means = is_one_clause && rest.rsplit('-').next().is_some_and(|word| MEANS.contains(&word));
             let is_label = if OTHERS.contains(name) {
                 starts_clause && has_bare_colon && is_code_next && rest.is_empty()
+                    || names_means && leads_to_code && ["check", "test", "validate"].contains(name)
+            } else if *name == "verify"
+                && !rest.starts_with("that")
+                && (names_means || is_one_clause && after.trim_end().ends_with(':'))
+            {
+                true
             } else {
                 let has_colon =
                     between.is_some_and(|between| between.split('-').count() <= 3) && !after.starts_with('.');

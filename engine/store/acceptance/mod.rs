@@ -4,9 +4,11 @@
 mod criterion;
 mod label;
 mod reader;
+mod section;
 mod table;
 #[cfg(test)]
 mod tests;
 
 pub use criterion::{Acceptance, Criterion, Problem};
-pub use reader::{NAMES, Owner, read};
+pub use reader::Owner;
+pub use section::{NAMES, read};

@@ -1,112 +1,21 @@
-//! Finding the section, and placing each of its blocks.
+//! Placing each block of the section.
 
 use super::criterion::{Acceptance, Criterion};
 use super::label::{self, Labelled};
 use super::table::{self, FORM};
-use crate::markdown::{self, Block, Document, Heading, Inline, Kind, is_placeholder, slug};
+use crate::markdown::{Block, Inline, Kind, is_placeholder, slug};
 use crate::store::ids;
 use crate::support::text;
-use std::ops::Range;
 
-pub const NAMES: &[&str] = &["Acceptance Criteria", "Acceptance"];
-const SHELLS: [&str; 9] = ["", "sh", "bash", "shell", "zsh", "console", "shell-session", "powershell", "cmd"];
+pub const SHELLS: [&str; 10] =
+    ["", "sh", "bash", "shell", "shellscript", "zsh", "console", "shell-session", "powershell", "cmd"];
+const DATA: [&str; 9] = ["text", "txt", "plain", "output", "log", "json", "yaml", "csv", "diff"];
 const SERVED_LABEL: &str = "acceptance ids";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Owner {
     Change,
     Task,
-}
-
-pub fn read(file: &str, document: &Document, owner: Owner) -> Acceptance {
-    let mut acceptance = Acceptance { file: file.into(), line: 1, ..Acceptance::default() };
-    let blocks_in =
-        |range: Range<usize>| markdown::blocks(&document.plain()[range.clone()], document.line_number(range.start));
-    let sections = sections(document, owner);
-    let main = sections.iter().position(|(heading, _)| is_named(heading));
-    let main = main.or(sections.iter().position(|(heading, _)| speaks_of_acceptance(heading)));
-    for (index, (heading, body)) in sections.iter().enumerate() {
-        let line = document.line_number(heading.range.start);
-        let blocks = blocks_in(body.clone());
-        if Some(index) == main {
-            acceptance.line = line;
-            Reader::new(owner, &mut acceptance).read(&blocks);
-        } else if is_named(heading) || blocks.iter().any(|block| may_be_check(block, owner)) {
-            acceptance.object(
-                line,
-                "This is a second section of acceptance, which is not run. Move what it holds into the first.",
-            );
-        }
-    }
-    // A stray heading or an open fence can cut a section short.
-    let starts = [0].into_iter().chain(sections.iter().map(|(_, body)| body.end));
-    let ends = sections.iter().map(|(heading, _)| heading.range.start).chain([document.plain().len()]);
-    for (start, end) in starts.zip(ends).filter(|(start, end)| document.plain()[*start..*end].contains(['`', '|'])) {
-        let start = start.max(document.plain().len() - document.plain().trim_start_matches('\n').len()).min(end);
-        let blocks = blocks_in(start..end);
-        for block in blocks.iter().filter(|block| is_stray_criterion(block) && !is_in_diary(document, block.line)) {
-            acceptance
-                .object(block.line, "This criterion is outside the Acceptance section, and is not run. Move it there.");
-        }
-    }
-    acceptance.problems.sort_by_key(|problem| problem.line);
-    acceptance
-}
-
-fn is_named(heading: &Heading) -> bool {
-    NAMES.iter().any(|name| heading.is_called(name))
-}
-
-fn speaks_of_acceptance(heading: &Heading) -> bool {
-    slug(&heading.words).contains("acceptance") || heading.words.contains("验收")
-}
-
-/// The headings that may hold acceptance, each with its body. None lies in another.
-fn sections(document: &Document, owner: Owner) -> Vec<(&Heading, Range<usize>)> {
-    let mut found: Vec<(&Heading, Range<usize>)> = vec![];
-    for heading in document.headings() {
-        let is_title = heading.level == 1 && heading.range == document.headings()[0].range;
-        let is_verification = owner == Owner::Change && heading.is_called("Verification");
-        let is_wanted = is_named(heading) || !is_title && (speaks_of_acceptance(heading) || is_verification);
-        if is_wanted && found.last().is_none_or(|(_, body)| body.end <= heading.range.start) {
-            // Among headings that are marked, an underlined one may be a line of the section above a rule.
-            let can_end = |next: &Heading| {
-                heading.is_underlined || !next.is_underlined || slug(&next.words).split('-').count() <= 3
-            };
-            found.push((heading, document.body_of(heading, can_end)));
-        }
-    }
-    found
-}
-
-fn may_be_check(block: &Block, owner: Owner) -> bool {
-    let has_code = |inline: &&Inline| inline.code().next().is_some();
-    match &block.kind {
-        Kind::Code { language, .. } => owner == Owner::Change && SHELLS.contains(&language.as_str()),
-        _ if owner == Owner::Change => block.inlines().iter().any(has_code),
-        Kind::Table(table) => table::has_criteria(table),
-        _ => block.inlines().into_iter().filter_map(label::find).any(|labelled| !labelled.commands.is_empty()),
-    }
-}
-
-/// These sections tell what was run, and promise nothing.
-fn is_in_diary(document: &Document, line: usize) -> bool {
-    let mut bodies = ["Resume Note", "Completion"].into_iter().filter_map(|name| document.body(&[name]));
-    bodies.any(|body| (document.line_number(body.start)..=document.line_number(body.end)).contains(&line))
-}
-
-fn is_stray_criterion(block: &Block) -> bool {
-    match &block.kind {
-        Kind::Table(table) => table::has_criteria(table) && !table.rows.is_empty(),
-        Kind::Paragraph(text) => {
-            text.with_backticks().lines().any(|line| line.starts_with("| AC-") && line.contains('`'))
-        }
-        Kind::Item { text, .. } => label::find(text).is_some_and(|labelled| {
-            let is_verify = text.prose().any(|words| words.contains("Verify:"));
-            is_verify && !labelled.commands.is_empty()
-        }),
-        _ => false,
-    }
 }
 
 /// How far the reach of a criterion or a label extends.
@@ -150,9 +59,20 @@ struct Open {
     /// Whether it counts even with no command.
     is_certain: bool,
     has_unlabelled_code: bool,
+    /// The line of the last label, while no command has followed it.
+    bare_label: Option<usize>,
 }
 
-struct Reader<'a> {
+impl Open {
+    fn add(&mut self, commands: impl IntoIterator<Item = String>) {
+        for command in commands {
+            self.criterion.commands.push(command);
+            self.bare_label = None;
+        }
+    }
+}
+
+pub struct Reader<'a> {
     owner: Owner,
     acceptance: &'a mut Acceptance,
     open: Option<Open>,
@@ -160,11 +80,11 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn new(owner: Owner, acceptance: &'a mut Acceptance) -> Reader<'a> {
+    pub fn new(owner: Owner, acceptance: &'a mut Acceptance) -> Reader<'a> {
         Reader { owner, acceptance, open: None, numbered: 0 }
     }
 
-    fn read(mut self, blocks: &[Block]) {
+    pub fn read(mut self, blocks: &[Block]) {
         for block in blocks {
             self.leave_for(block);
             match &block.kind {
@@ -201,9 +121,18 @@ impl<'a> Reader<'a> {
     }
 
     fn close(&mut self) {
-        let Some(Open { line, mut criterion, is_certain, has_unlabelled_code, .. }) = self.open.take() else { return };
+        let Some(Open { line, mut criterion, is_certain, has_unlabelled_code, bare_label, .. }) = self.open.take()
+        else {
+            return;
+        };
         if criterion.commands.is_empty() && !is_certain {
             return;
+        }
+        if let Some(line) = bare_label.filter(|_| !criterion.commands.is_empty()) {
+            self.acceptance.object(
+                line,
+                "No command follows this label. Put it in backticks, or give a check by hand its own id.",
+            );
         }
         if self.owner == Owner::Task {
             self.numbered += 1;
@@ -219,11 +148,12 @@ impl<'a> Reader<'a> {
 
     fn code_block(&mut self, line: usize, language: &str, text: &str) {
         let is_shell = SHELLS.contains(&language);
+        let may_be_script = self.open.as_ref().is_some_and(|open| open.label.is_some()) && !DATA.contains(&language);
         match &mut self.open {
             Some(open) if open.label.is_some() && (is_shell || open.criterion.commands.is_empty()) => {
-                open.criterion.commands.push(text.trim().into());
+                open.add([text.trim().into()]);
             }
-            _ if is_shell || label::is_in(text) || text.contains("| AC-") => self.acceptance.object(
+            _ if is_shell || may_be_script || label::is_in(text) || text.contains("| AC-") => self.acceptance.object(
                 line,
                 "This block of code is not run. Put `Verify:` before it in a criterion, or mark an example as ```text.",
             ),
@@ -238,7 +168,8 @@ impl<'a> Reader<'a> {
         if is_heading && matches!(&*slug(&words), "verify" | "verification") {
             labelled = Some(Labelled { lead: String::new(), commands: vec![], is_certain: true });
         }
-        let is_under_label = self.open.as_ref().is_some_and(|open| open.label.is_some());
+        let starts_criterion = self.owner == Owner::Change && leading_id(&words).is_some();
+        let is_under_label = !starts_criterion && self.open.as_ref().is_some_and(|open| open.label.is_some());
         if (labelled.is_some() || is_under_label) && label::has_broken_code(text) {
             self.acceptance.object(
                 block.line,
@@ -249,7 +180,7 @@ impl<'a> Reader<'a> {
             self.acceptance.object(block.line, "The label is inside the backticks. Write it as Verify: `command`");
         }
         match &mut self.open {
-            Some(open) if is_under_label && labelled.is_none() => open.criterion.commands.extend(label::commands(text)),
+            Some(open) if is_under_label && labelled.is_none() => open.add(label::commands(text)),
             _ if self.owner == Owner::Change => self.text_of_change(block, text, &words, labelled),
             _ => self.text_of_task(block, text, &words, labelled),
         }
@@ -257,10 +188,7 @@ impl<'a> Reader<'a> {
 
     fn text_of_change(&mut self, block: &Block, text: &Inline, words: &str, labelled: Option<Labelled>) {
         let has_code = text.code().any(|code| !ids::is_id(code));
-        let lead = labelled.as_ref().map_or(words, |labelled| &labelled.lead).trim_start_matches('`');
-        let (first, rest) = lead.split_once([' ', ':', '：', '`']).unwrap_or((lead, ""));
-        let id = first.trim_end_matches(['.', ')']);
-        if ids::is_id(id) && id.to_ascii_uppercase().starts_with("AC-") {
+        if let Some((id, rest)) = leading_id(labelled.as_ref().map_or(words, |labelled| &labelled.lead)) {
             self.close();
             let text = rest.trim_start_matches([' ', ':', '-', '—', '–']).into();
             let criterion = Criterion { id: id.into(), text, ..Criterion::default() };
@@ -272,6 +200,7 @@ impl<'a> Reader<'a> {
                 label: None,
                 is_certain: true,
                 has_unlabelled_code: has_code,
+                bare_label: None,
             });
         } else if labelled.is_none() && has_code
             || self.open.is_none() && (labelled.is_some() || is_claim(block, words))
@@ -303,8 +232,8 @@ impl<'a> Reader<'a> {
         } else if labelled.is_none() {
             let is_row = words.starts_with('|');
             let has_code = text.code().next().is_some();
-            let command = label::unlabelled_command(text).filter(|_| is_item);
-            if is_row || command.is_some() || has_code && block.depth == 0 && !matches!(block.kind, Kind::Heading(_)) {
+            let has_command = is_item && label::has_unlabelled_command(text);
+            if is_row || has_command || has_code && block.depth == 0 && !matches!(block.kind, Kind::Heading(_)) {
                 self.acceptance.object(
                     block.line,
                     "This looks like a check, and is not run. Write it as a bullet that ends in Verify: `command`, or move it out of the section.",
@@ -329,6 +258,7 @@ impl<'a> Reader<'a> {
             label: None,
             is_certain,
             has_unlabelled_code: false,
+            bare_label: None,
         });
         self.attach(block, Some(labelled));
     }
@@ -339,7 +269,10 @@ impl<'a> Reader<'a> {
         // A paragraph that has its command says nothing of the list after it.
         let is_complete = matches!(reach, Reach::Paragraph(_)) && !labelled.commands.is_empty();
         open.label = if is_complete { None } else { Some(reach) };
-        open.criterion.commands.extend(labelled.commands);
+        if labelled.is_certain {
+            open.bare_label = Some(block.line);
+        }
+        open.add(labelled.commands);
     }
 }
 
@@ -348,4 +281,12 @@ fn is_claim(block: &Block, words: &str) -> bool {
     let is_item = matches!(block.kind, Kind::Item { .. });
     let is_remark = is_placeholder(words) || slug(words).contains("research-only");
     words.starts_with('|') || is_item && !words.is_empty() && !is_remark
+}
+
+/// The id that `words` start with, and the rest.
+pub fn leading_id(words: &str) -> Option<(&str, &str)> {
+    let words = words.trim_start_matches('`');
+    let (first, rest) = words.split_once([' ', ':', '：', '`']).unwrap_or((words, ""));
+    let id = first.trim_end_matches(['.', ')']);
+    (ids::is_id(id) && id.to_ascii_uppercase().starts_with("AC-")).then_some((id, rest))
 }

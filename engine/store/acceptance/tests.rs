@@ -35,6 +35,10 @@ fn a_label_is_found_in_any_usual_spelling() {
         "- It holds. Verify (unit): `false`",
         "- It holds — VERIFY `false`",
         "- It holds. Run: `false`",
+        "- It holds. Tests: `false`",
+        "- It holds. Check with `false`",
+        "- It holds. Verify the result with `false`",
+        "- It holds. Verify by running the whole suite: `false`",
         "- It holds. Verify:\n  - `false`",
         "- It holds.\n  - Verify: `false`",
         "- It holds.\n\n  Verify: `false`",
@@ -65,6 +69,21 @@ fn code_in_a_promise_is_not_a_command() {
 }
 
 #[test]
+fn a_tasks_check_without_a_label_is_a_problem() {
+    for item in
+        ["- Run `sh -c false`", "- `pytest` passes", "- Tests pass (`sh -c false`)", "\n## Verification\n\n- `false`"]
+    {
+        assert_eq!(section(Owner::Task, item).problems.len(), 1, "{item}");
+    }
+}
+
+#[test]
+fn a_criterion_nested_under_anothers_label_is_its_own() {
+    let read = section(Owner::Change, "- AC-1: One. Verify: `a`\n  - AC-2: By hand");
+    assert_eq!(read.criteria.iter().map(|criterion| &criterion.id).collect::<Vec<_>>(), ["AC-1", "AC-2"]);
+}
+
+#[test]
 fn a_changes_criteria_may_be_bullets_or_subsections() {
     let read = section(
         Owner::Change,
@@ -91,6 +110,13 @@ fn what_cannot_be_placed_is_a_problem_at_its_line() {
         ("\n<!-- open\n| AC-2 | Two | `false` | |", 9, "HTML"),
         ("\n## Acceptance（续）\n\nMore", 9, "second section"),
         ("\n## Extra\n\n| AC-2 | Two | `false` | |", 11, "outside"),
+        ("\n## Extra\n\n- AC-2: Two. Verification: `false`", 11, "outside"),
+        ("\n## Extra\n\nAC-2: Two. Verify with `false`", 11, "outside"),
+        ("\n## Extra\n\n- AC-2: Two. Verify:\n\n```sh\nfalse\n```", 11, "outside"),
+        ("\n## Extra\n\n| ID | Criteria | Verification |\n|-|-|-|\n| AC-2 | Two | `false` |", 11, "outside"),
+        ("\n## AC-2: Two\n\nVerify: `false`", 11, "outside"),
+        ("\n- AC-2: Two. Verify: `true`\n  - Verify: sh fail.sh", 10, "No command follows"),
+        ("\n### AC-2\n\nVerify:\n\n```sh\ntrue\n```\n\n```python\nfail()\n```", 17, "not run"),
     ] {
         let problems = section(Owner::Change, &format!("{TABLE}{more}")).problems;
         assert!(

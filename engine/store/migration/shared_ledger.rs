@@ -4,13 +4,13 @@ use super::steps::Steps;
 use crate::store::change::{Change, State};
 use crate::store::ledger::{self, Ledger};
 use crate::store::legacy::{self, CONTEXTS, EVIDENCE, LEDGER, TEST_REPORT};
-use crate::store::paths::{CHANGES, file_stem};
+use crate::store::paths::{CHANGES, RUNTIME, file_stem};
 use crate::store::plan::{Plan, own_ledger};
 use crate::store::progress::Progress;
 use crate::store::project::Project;
 use crate::store::task::Task;
 use crate::store::test_report::{self, TestReport};
-use crate::support::json;
+use crate::support::{json, json_edit};
 use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 use std::collections::HashSet;
@@ -38,11 +38,16 @@ pub fn plan(project: &Project) -> Result<Steps<'_>> {
         }
     }
     move_report(project, &changes, &mut steps)?;
-    // Until this last step the project still needs migrating. The original keeps any comments.
-    if document == json::parse::<Value>(ledger::BLANK)? && !crate::support::json_edit::has_comment(&shared.text, &[]) {
+    // Until this last step the project still needs migrating.
+    if json_edit::has_comment(&shared.text, &[])
+        || shared.tasks.is_empty() && document != json::parse::<Value>(ledger::BLANK)?
+    {
+        steps.rename(LEDGER, &spare_path(project, CHANGES, "tasks"))?;
+    } else if shared.tasks.is_empty() {
         steps.remove(LEDGER);
     } else {
-        steps.rename(LEDGER, &spare_path(project, "tasks"))?;
+        // All that it says has moved. Were it committed, Git would merge a branch's new rows into it, out of sight.
+        steps.rename(LEDGER, &spare_path(project, RUNTIME, "tasks"))?;
     }
     Ok(steps)
 }
@@ -99,19 +104,19 @@ fn move_report(project: &Project, changes: &[Change], steps: &mut Steps) -> Resu
             steps.remove(&test_report::own_path(change));
             steps.rename(TEST_REPORT, &test_report::own_path(change))?;
         }
-        _ if report.has_content() => steps.rename(TEST_REPORT, &spare_path(project, "test-report"))?,
+        _ if report.has_content() => steps.rename(TEST_REPORT, &spare_path(project, CHANGES, "test-report"))?,
         _ => steps.remove(TEST_REPORT),
     }
     Ok(())
 }
 
-/// A free name among the records, where a file does not count as a change of the work.
-fn spare_path(project: &Project, name: &str) -> String {
-    let mut path = format!("{CHANGES}/{name}-before-migration.json");
+/// A free name in a directory whose files do not count as a change of the work.
+fn spare_path(project: &Project, directory: &str, name: &str) -> String {
+    let mut path = format!("{directory}/{name}-before-migration.json");
     let mut number = 1;
     while project.exists(&path) {
         number += 1;
-        path = format!("{CHANGES}/{name}-before-migration-{number}.json");
+        path = format!("{directory}/{name}-before-migration-{number}.json");
     }
     path
 }

@@ -14,7 +14,7 @@ use crate::support::{secrets, text};
 use crate::workflow::content::Content;
 use crate::workflow::focus::Focus;
 use crate::workflow::promise::{self, Loss};
-use crate::workflow::review::sessions;
+use crate::workflow::review::sessions::Reviews;
 use crate::workflow::verify::execute::{Run, Runner};
 use crate::workflow::verify::prove;
 use crate::workflow::verify::subject::{self, Origin, Subject};
@@ -48,15 +48,8 @@ impl<'a> Judge<'a> {
             );
         }
         let known = self.outcome.changes.len();
-        match self.range.change_ids(self.runner.project, self.content) {
-            Ok(ids) => {
-                for id in ids {
-                    let judged = self.change(&id);
-                    self.or_unreadable(judged)?;
-                }
-            }
-            Err(error) => self.or_unreadable(Err(error))?,
-        }
+        let judged = self.changes();
+        self.or_unreadable(judged)?;
         if self.outcome.changes.len() == known {
             let place = if self.content.git.prefix.is_empty() {
                 String::new()
@@ -100,18 +93,45 @@ impl<'a> Judge<'a> {
         self.outcome.add(code, Some(format!("{}{file}", self.content.git.prefix)), message)
     }
 
-    fn change(&mut self, id: &str) -> Result<()> {
+    fn changes(&mut self) -> Result<()> {
         let project = self.runner.project;
-        let Some(change) = Change::find(project, id)? else {
-            let earlier = Change { id: id.into(), state: State::Active };
-            if self.range.text_in(self.content, self.range.fork, &earlier.intent_path()).is_some() {
-                let message = format!(
-                    "The Change {id} was deleted, and its acceptance with it. End it with `ubp change abandon` instead."
-                );
-                self.outcome.add(Code::ChangeRemoved, None, message);
-            }
+        let ids = self.range.change_ids(project, self.content)?;
+        for id in &ids {
+            let judged =
+                Change::find(project, id).and_then(|found| found.map_or(Ok(()), |change| self.change(&change)));
+            self.or_unreadable(judged)?;
+        }
+        for id in ids.iter().filter(|id| matches!(Change::find(project, id), Ok(None))) {
+            self.removed(id);
+        }
+        for change in Change::in_state(project, State::Active).iter().filter(|change| !ids.contains(&change.id)) {
+            let message =
+                format!("The Change {} is active, but the range does not touch it, so it was not run.", change.id);
+            self.add(Code::Untouched, &change.intent_path(), message);
+        }
+        Ok(())
+    }
+
+    /// A Change that only got another id has lost nothing, since all that it promised has run.
+    fn removed(&mut self, id: &str) {
+        let Some(intent) = self.range.last_intent(self.content, id) else { return };
+        let criteria = intent.acceptance().criteria;
+        let mut commands = criteria.iter().flat_map(|criterion| &criterion.commands);
+        if commands.any(|command| !self.finished.contains_key(command)) {
+            let message = format!(
+                "The Change {id} was deleted or misplaced, and its acceptance with it. Restore it, and end it with `ubp change abandon` or `archive`."
+            );
+            self.outcome.add(Code::ChangeRemoved, None, message);
+        }
+    }
+
+    fn change(&mut self, change: &Change) -> Result<()> {
+        let (project, id) = (self.runner.project, &change.id);
+        let at_fork = self.range.text_in(self.content, self.range.fork, &change.intent_path());
+        // Later Changes may rightly have undone what it promised.
+        if change.state != State::Active && at_fork.is_some() {
             return Ok(());
-        };
+        }
         if change.state == State::Abandoned {
             self.add(
                 Code::Abandoned,
@@ -120,9 +140,18 @@ impl<'a> Judge<'a> {
             );
             return Ok(());
         }
-        self.outcome.changes.push(format!("{}{id}", self.content.git.prefix));
-        let focus = Focus::on(project, &change)?;
+        let focus = Focus::on(project, change)?;
         let subject = Subject::of_change(&focus)?;
+        if !focus.intent.is_accepted() {
+            let message = format!("The Change {id} is not accepted, so its criteria promise nothing yet.");
+            self.add(Code::NotAccepted, &focus.intent.path, message);
+            let is_blank =
+                focus.plan.tasks.is_empty() && subject.checks.iter().all(|check| check.origin == Origin::Standing);
+            if is_blank && change.state == State::Active && focus.intent.acceptance().problems.is_empty() {
+                return Ok(());
+            }
+        }
+        self.outcome.changes.push(format!("{}{id}", self.content.git.prefix));
         for task in focus.plan.unfinished() {
             self.add(Code::UnfinishedTask, &task.ledger, format!("Task {} is {}.", task.full_id(), task.status.name()));
         }
@@ -175,12 +204,9 @@ impl<'a> Judge<'a> {
                 format!("The audit of {} has an open finding: {}.", change.id, finding.label),
             );
         }
-        for (summary, found) in sessions::open_findings(&sessions::of_change(focus.project, change, self.content)?) {
-            self.outcome.add(
-                Code::OpenFinding,
-                None,
-                format!("The review {} has an open finding: {}.", summary.session, found.finding().label),
-            );
+        for (review, finding) in Reviews::of(focus.project, change, self.content)?.open_findings() {
+            let message = format!("The review {} has an open finding: {}.", review.session, finding.label);
+            self.add(Code::OpenFinding, &focus.intent.path, message);
         }
         if let Some(waiver) = intent::waiver(focus.project, change)? {
             self.add(
@@ -222,11 +248,16 @@ impl<'a> Judge<'a> {
     fn standing_checks(&mut self) -> Result<()> {
         let mut commands = Config::read(self.runner.project)?.checks;
         let at_base = self.range.text_in(self.content, self.range.tip, paths::CONFIG).unwrap_or_default();
-        // A range must be able to mend the base's file.
-        for command in Config::parse(&at_base).unwrap_or_default().checks {
+        // A range must be able to mend the base's file, so that alone does not fail it.
+        let of_base = Config::checks_in(&at_base).unwrap_or_else(|error| {
+            let message = format!("The base's standing checks cannot be read, and were not run: {error:#}");
+            self.add(Code::CheckRemoved, paths::CONFIG, message);
+            vec![]
+        });
+        for command in of_base {
             if !commands.contains(&command) {
                 let message = format!(
-                    "The standing check `{}` is on the base and not here; it was run all the same.",
+                    "The standing check `{}` is on the base and not here; it was run all the same. If it is newer than this branch, merge the base. To retire it, keep it passing until its removal is merged.",
                     secrets::mask(&command)
                 );
                 self.add(Code::CheckRemoved, paths::CONFIG, message);

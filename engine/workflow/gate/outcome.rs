@@ -21,9 +21,11 @@ pub enum Code {
     Manual,
     NoAudit,
     NoChange,
+    NotAccepted,
     Reaccepted,
     Uncommitted,
     Unproven,
+    Untouched,
 }
 
 impl Code {

@@ -1,8 +1,9 @@
 //! What lies between the base and the files as they are.
 
 use crate::git::ObjectId;
-use crate::store::change::Change;
-use crate::store::{Project, legacy};
+use crate::store::change::{Change, State};
+use crate::store::intent::Intent;
+use crate::store::{Project, legacy, paths};
 use crate::workflow::content::Content;
 use crate::workflow::verify::prove;
 use anyhow::Result;
@@ -15,6 +16,8 @@ pub struct Range {
     pub fork: ObjectId,
     /// From the top of the repository, committed or not.
     changed: BTreeSet<String>,
+    /// Newest first.
+    commits: Vec<ObjectId>,
 }
 
 impl Range {
@@ -23,7 +26,7 @@ impl Range {
         let fork = prove::fork_point(content, base)?;
         let mut changed: BTreeSet<String> = git.changed_between(fork, git.require_head()?)?.into_iter().collect();
         changed.extend(content.status.uncommitted().into_keys());
-        Ok(Range { tip: git.resolve_base(base)?, fork, changed })
+        Ok(Range { tip: git.resolve_base(base)?, fork, changed, commits: git.commits_since(fork)? })
     }
 
     pub fn touches(&self, content: &Content) -> bool {
@@ -42,6 +45,24 @@ impl Range {
         let paths: Vec<&str> = self.changed.iter().filter_map(|path| path.strip_prefix(&content.git.prefix)).collect();
         let mut ids = legacy::changes_touched(project, &paths, self.text_in(content, self.fork, legacy::LEDGER))?;
         ids.extend(paths.iter().filter_map(|path| Some(Change::holding(path)?.0.id)));
+        let directory = format!("{}{}", content.git.prefix, State::Active.directory());
+        for &commit in &self.commits {
+            let then = content.git.names_in(commit, &directory).into_iter();
+            ids.extend(then.filter(|id| matches!(Change::find(project, id), Ok(None))));
+        }
         Ok(ids)
+    }
+
+    /// Of a Change that is gone: its intent when it was last active and accepted in the range, or else at the fork.
+    pub fn last_intent(&self, content: &Content, id: &str) -> Option<Intent> {
+        let path = Change { id: id.into(), state: State::Active }.intent_path();
+        let at = |commit: &ObjectId| Some(Intent::parse(&path, self.text_in(content, *commit, &path)?));
+        self.commits.iter().filter_map(at).find(Intent::is_accepted).or_else(|| at(&self.fork))
+    }
+
+    /// The roots of the projects whose standing checks the range deletes along with their `.ultra/`.
+    pub fn removed_projects(&self, content: &Content) -> Vec<&str> {
+        let roots = self.changed.iter().filter_map(|path| path.strip_suffix(paths::CONFIG));
+        roots.filter(|root| !content.git.top.join(root).join(paths::ULTRA).exists()).collect()
     }
 }

@@ -47,7 +47,7 @@ pub fn render(project: &Project) -> Result<String> {
     let focus = Focus::chosen(project).ok().flatten();
     let tasks = focus.as_ref().map_or(&all_tasks, |focus| &focus.plan.tasks);
     let (verdict, review) = match readiness {
-        Some(mut readiness) => (Ok(readiness.verdict), readiness.reviews.pop()),
+        Some(readiness) => (Ok(readiness.verdict), readiness.reviews.latest_here),
         None => (Err(standing.warnings.last().unwrap_or(&standing.evidence).clone()), None),
     };
     let page = Page {

@@ -1,9 +1,10 @@
-//! Which of a checkout's review sessions still count.
+//! Which reviews still count.
 
 use super::summary::Summary;
 use crate::store::Project;
 use crate::store::change::Change;
-use crate::store::review::{LensFinding, Mode, Session};
+use crate::store::review::{Mode, Session};
+use crate::store::review_result::{OpenFinding, ReviewResult};
 use crate::workflow::content::Content;
 use anyhow::{Context, Result};
 
@@ -22,33 +23,51 @@ fn change_of(project: &Project, session: &Session) -> Option<String> {
     session.packet(project).ok()?.0.change_id
 }
 
-/// The summaries of a Change's sessions, oldest first.
-pub fn of_change(project: &Project, change: &Change, content: &Content) -> Result<Vec<Summary>> {
-    let mut summaries = vec![];
-    for session in Session::all(project) {
-        if session.packet(project)?.0.change_id.as_ref() == Some(&change.id) {
-            summaries.push(Summary::of(project, &session, content)?);
-        }
-    }
-    Ok(summaries)
+/// A Change's reviews, from this checkout and from others.
+pub struct Reviews {
+    /// Oldest first.
+    results: Vec<ReviewResult>,
+    /// The last of those whose files are here.
+    pub latest_here: Option<Summary>,
 }
 
-/// The P0 and P1 findings that are open, each with its session. Only a later, whole review of other content can
-/// show that one was mended.
-pub fn open_findings(summaries: &[Summary]) -> Vec<(&Summary, &LensFinding)> {
-    let mut open = vec![];
-    for (index, summary) in summaries.iter().enumerate() {
-        let supersedes = |later: &Summary| {
-            let covers = later.mode == Mode::Change
-                || later.mode == summary.mode && (later.mode == Mode::Plan || later.task_ids == summary.task_ids);
-            let is_of_other_content = later.worktree_digest != summary.worktree_digest || summary.mode == Mode::Plan;
-            covers && is_of_other_content && later.has_every_lens()
-        };
-        if !summaries[index + 1..].iter().any(supersedes) {
-            open.extend(
-                summary.findings.iter().filter(|found| found.finding().stops_delivery()).map(|found| (summary, found)),
-            );
+impl Reviews {
+    pub fn of(project: &Project, change: &Change, content: &Content) -> Result<Reviews> {
+        let mut reviews = Reviews { results: ReviewResult::all(project, change)?, latest_here: None };
+        for session in Session::all(project) {
+            if session.packet(project)?.0.change_id.as_ref() == Some(&change.id) {
+                let summary = Summary::of(project, &session, content)?;
+                reviews.results.retain(|result| result.session != session.name);
+                reviews.results.push(summary.result());
+                reviews.latest_here = Some(summary);
+            }
         }
+        reviews.results.sort_by(|left, right| left.session.cmp(&right.session));
+        Ok(reviews)
     }
-    open
+
+    pub fn latest_of_whole_change(&self) -> Option<&ReviewResult> {
+        self.results.iter().rfind(|result| result.mode == Mode::Change)
+    }
+
+    /// The P0 and P1 findings that are open, each with its review.
+    pub fn open_findings(&self) -> Vec<(&ReviewResult, &OpenFinding)> {
+        let mut open = vec![];
+        for (index, result) in self.results.iter().enumerate() {
+            for finding in &result.open_findings {
+                if !self.results[index + 1..].iter().any(|later| shows_mended(later, result, finding)) {
+                    open.push((result, finding));
+                }
+            }
+        }
+        open
+    }
+}
+
+/// Only a whole review of other content can, and only if the lens that found the fault has looked again.
+fn shows_mended(later: &ReviewResult, earlier: &ReviewResult, finding: &OpenFinding) -> bool {
+    let covers = later.mode == Mode::Change
+        || later.mode == earlier.mode && (later.mode == Mode::Plan || later.task_ids == earlier.task_ids);
+    let is_of_other_content = later.content_digest != earlier.content_digest || earlier.mode == Mode::Plan;
+    covers && is_of_other_content && later.is_complete && !later.skipped_lenses.contains(&finding.lens)
 }

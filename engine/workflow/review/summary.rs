@@ -1,9 +1,11 @@
 //! Validates the lens files of a session and merges them into one verdict.
 
 use crate::store::Project;
+use crate::store::change::Change;
 use crate::store::finding::Decision;
 use crate::store::review::{Axis, LENSES, LensFinding, Mode, Packet, SPEC_LENS, Session};
-use crate::support::{json, text};
+use crate::store::review_result::{OpenFinding, ReviewResult};
+use crate::support::{json, secrets, text};
 use crate::workflow::content::Content;
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
@@ -86,7 +88,7 @@ impl Summary {
         let mut summary = Summary {
             schema: "ultra-review-summary-v2",
             mode: packet.mode,
-            session: packet.session.clone(),
+            session: session.name.clone(),
             change_id: packet.change_id.clone(),
             task_ids: packet.task_ids.clone(),
             head: packet.head.clone(),
@@ -124,8 +126,32 @@ impl Summary {
         Ok(summary)
     }
 
-    pub fn has_every_lens(&self) -> bool {
-        self.workers.failed.is_empty()
+    pub fn result(&self) -> ReviewResult {
+        let open = self.findings.iter().filter(|found| found.finding().stops_delivery());
+        ReviewResult {
+            session: self.session.clone(),
+            mode: self.mode,
+            task_ids: self.task_ids.clone(),
+            content_digest: self.worktree_digest.clone(),
+            is_complete: self.workers.failed.is_empty(),
+            skipped_lenses: self.workers.skipped.clone(),
+            open_findings: open
+                .map(|found| OpenFinding { lens: found.lens.clone(), label: secrets::mask(&found.finding().label) })
+                .collect(),
+        }
+    }
+
+    fn save(&self, project: &Project, session: &Session) -> Result<()> {
+        session.save_summary(project, self)?;
+        let Some(change) = self.change_id.as_ref().map(|id| Change::find(project, id)).transpose()?.flatten() else {
+            return Ok(());
+        };
+        // Others need to know of a serious finding, and from then on of whatever may close it.
+        let result = self.result();
+        if result.open_findings.is_empty() && ReviewResult::all(project, &change)?.is_empty() {
+            return Ok(());
+        }
+        result.save(project, &change)
     }
 
     fn add_lens(&mut self, project: &Project, session: &Session, packet: &Packet, lens: String) {
@@ -231,7 +257,7 @@ pub fn summarize(project: &Project, session: &Session) -> Result<Summary> {
     let content = Content::read(project)?;
     let _lock = project.lock()?;
     let summary = Summary::of(project, session, &content)?;
-    session.save_summary(project, &summary)?;
+    summary.save(project, session)?;
     Ok(summary)
 }
 
@@ -246,6 +272,6 @@ pub fn dispose(project: &Project, session: &Session, id: &str, decision: Decisio
         .with_context(|| format!("{} has no finding `{id}`; `ubp review summary` lists them", session.directory()))?;
     session.rule(project, finding, decision, reason)?;
     let summary = Summary::of(project, session, &content)?;
-    session.save_summary(project, &summary)?;
+    summary.save(project, session)?;
     Ok(summary)
 }

@@ -8,7 +8,7 @@ use crate::sensors::source;
 use crate::store::acceptance::Criterion;
 use crate::store::config::Config;
 use crate::store::evidence::{Evidence, Outcome, Proof, ProofRecord};
-use crate::store::paths;
+use crate::store::{Project, paths};
 use crate::support::{disk, secrets};
 use crate::workflow::content::Content;
 use crate::workflow::work;
@@ -17,7 +17,19 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 /// In the name of a script that a command runs, these mark it as part of the check and not of the product.
-const CHECKING_WORDS: [&str; 9] = ["test", "check", "verify", "spec", "suite", "smoke", "e2e", "accept", "unit"];
+const CHECKING_WORDS: [&str; 11] =
+    ["test", "check", "verify", "validate", "assert", "spec", "suite", "smoke", "e2e", "accept", "unit"];
+
+/// Without its file, each of these programs fails before it has checked anything.
+const MANIFESTS: [(&str, &str); 7] = [
+    ("npm", "package.json"),
+    ("pnpm", "package.json"),
+    ("yarn", "package.json"),
+    ("cargo", "Cargo.toml"),
+    ("go", "go.mod"),
+    ("mvn", "pom.xml"),
+    ("make", "Makefile"),
+];
 
 pub struct Attempt<'a> {
     pub criterion: &'a Criterion,
@@ -206,7 +218,10 @@ fn first_failure(scratch: &mut Result<Scratch>, criterion: &Criterion, runner: &
     };
     for command in &criterion.commands {
         if !scratch.finished.contains_key(command) {
-            let run = runner.run(&format!("{} ({})", criterion.id, scratch.name), command, &scratch.root)?;
+            let run = match lacking_manifest(command, scratch, runner.project) {
+                Some(manifest) => Run::blocked(format!("there is no {manifest}")),
+                None => runner.run(&format!("{} ({})", criterion.id, scratch.name), command, &scratch.root)?,
+            };
             scratch.finished.insert(command.clone(), run);
         }
         if scratch.finished[command].result != Outcome::Passed {
@@ -214,4 +229,10 @@ fn first_failure(scratch: &mut Result<Scratch>, criterion: &Criterion, runner: &
         }
     }
     Ok(None)
+}
+
+fn lacking_manifest(command: &str, scratch: &Scratch, project: &Project) -> Option<&'static str> {
+    let program = command.split_whitespace().next()?;
+    let (_, manifest) = MANIFESTS.into_iter().find(|(name, _)| *name == program)?;
+    (project.exists(manifest) && !scratch.root.join(manifest).exists()).then_some(manifest)
 }

@@ -1,9 +1,10 @@
 //! Judging a subject by the latest fresh record of each of its commands.
 
 use super::subject::{Check, Origin, Subject};
+use super::tally::Tally;
 use crate::store::acceptance::Problem;
 use crate::store::evidence::{Evidence, Outcome, ProofRecord, Record};
-use crate::store::ids;
+use crate::store::{Project, ids};
 use crate::support::secrets;
 use crate::workflow::content::Content;
 use crate::workflow::promise::Loss;
@@ -96,9 +97,10 @@ impl Verdict {
             let judged = known.judge(check, content);
             let earlier = judged.commands.iter().filter_map(|command| known.runs_of(command).first().copied());
             let earlier: Vec<&Record> = earlier.filter(|record| !content.holds(&record.content_digest)).collect();
-            // A task's own check is run again with the Change. Until then it matters only if it last failed.
             let is_waiting = matches!(judged.status, Standing::Stale | Standing::NotRun);
+            // The first release did not run a task's own checks with the Change, and what it verified stays so.
             if check.origin == Origin::CompletedTask
+                && known.is_of_first_release()
                 && is_waiting
                 && earlier.iter().all(|record| record.result == Outcome::Passed)
             {
@@ -165,6 +167,16 @@ fn overall(subject: &Subject, criteria: &[Judged]) -> Overall {
     }
 }
 
+/// The first release took the shell's exit code as it was, which a pipe, a `!` or a run of no tests can fake.
+fn is_doubtful_pass(project: &Project, record: &Record) -> bool {
+    let mut tally = Tally::default();
+    for line in project.text(&record.evidence_ref).ok().flatten().unwrap_or_default().lines() {
+        tally.read_line(line);
+    }
+    let negates = record.command.split_whitespace().any(|word| word == "!");
+    record.result == Outcome::Passed && (record.command.contains('|') || negates || tally.objection().is_some())
+}
+
 /// All of a Change's evidence. A command's run says the same whichever task or criterion it was run for.
 struct Known {
     /// By command, the highest rank first.
@@ -181,6 +193,9 @@ impl Known {
             let evidence = evidence?;
             let is_subjects = evidence.task_id() == subject.task.as_ref().map(|task| &*task.id);
             for record in evidence.records() {
+                if record.sequence == 0 && is_doubtful_pass(subject.focus.project, &record) {
+                    continue;
+                }
                 // `T-1` is another check in each task.
                 if is_subjects || !record.criterion.starts_with("T-") {
                     known.own.push(record.clone());
@@ -193,6 +208,10 @@ impl Known {
             records.sort_by(|left, right| right.rank().cmp(&left.rank()));
         }
         Ok(known)
+    }
+
+    fn is_of_first_release(&self) -> bool {
+        !self.runs.is_empty() && self.runs.values().flatten().all(|record| record.sequence == 0)
     }
 
     fn runs_of(&self, command: &str) -> Vec<&Record> {

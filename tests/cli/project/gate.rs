@@ -82,3 +82,36 @@ fn github_gets_annotations_and_a_summary_in_which_text_stays_text() {
 fn a_base_that_is_not_there_is_an_error() {
     pull_request().ubp(&["gate", "--base", "origin/main"]).fails(&["origin/main"]);
 }
+
+#[test]
+fn a_change_that_is_deleted_or_misplaced_fails_and_one_with_a_new_id_does_not() {
+    for (place, exit) in [("changes/active/c2", 0), ("changes/archived", 2)] {
+        let world = pull_request();
+        world.git(&["mv", ".ultra/changes/active/c1", &format!(".ultra/{place}")]);
+        assert_eq!(gate(&world, exit).to_string().contains("change-removed"), exit == 2, "{place}");
+    }
+}
+
+#[test]
+fn what_the_base_has_already_is_not_run_again() {
+    let world = pull_request();
+    world.git(&["branch", "--force", "main"]);
+    world.write("src/counter.py", "count = 2\n");
+    assert_eq!(gate(&world, 0), json!(["untouched", "no-change"]));
+    world.ubp(&["change", "archive", "--reason", "Outdated"]).ok();
+    world.commit("Archive");
+    world.git(&["branch", "--force", "main"]);
+    append(&world, ".ultra/changes/archive/c1/delivery.md", "A word more.\n");
+    world.ubp(&["change", "new", "c2", "--title", "Only a draft"]).ok();
+    assert_eq!(gate(&world, 0), json!(["not-accepted", "no-change"]));
+}
+
+#[test]
+fn the_bases_checks_run_even_if_its_file_has_a_fault() {
+    let world = initialised();
+    world.write(CONFIG, "checks = [\"false\"]\ntimeout = 5\n");
+    world.commit("Add a check");
+    world.git(&["switch", "--create", "work"]);
+    world.write(CONFIG, "checks = []\n");
+    has(&gate(&world, 2), &["check-failed"]);
+}

@@ -113,7 +113,7 @@ fn a_shared_ledger_moves_into_its_change_and_the_evidence_stays_fresh() {
     let (ledger, context) = (world.read(super::LEDGER), world.read(CONTEXT));
     world.ubp(&["migrate"]).ok();
     assert!([super::LEDGER, REPORT, EVIDENCE, CONTEXT].iter().all(|path| !world.project.join(path).exists()));
-    assert_eq!(world.read(".ultra/changes/tasks-before-migration.json"), ledger);
+    assert_eq!(world.read(".ultra/.runtime/tasks-before-migration.json"), ledger);
     assert_eq!(world.read(of_change("c1", "contexts/task-t1.md")), context);
     for _ in ["before the move is committed", "and after"] {
         assert_eq!(assert_route(&world, "ultra-deliver")["stale"], json!([]));

@@ -33,3 +33,12 @@ fn a_test_that_fails_in_the_control_proves_nothing() {
         &["\"inconclusive\""],
     );
 }
+
+#[test]
+fn a_base_without_the_runners_manifest_proves_nothing() {
+    let world = initialised();
+    world.stand_in("npm", "test -f package.json");
+    open_change(&world, "c1", "npm test", &[]);
+    world.write("package.json", "{}\n");
+    has(&ask(&world, &["verify", "--prove"])["criteria"][0]["proof"], &["inconclusive", "no package.json"]);
+}

@@ -73,6 +73,7 @@ fn packages_of_a_monorepo_are_listed_and_leave_each_other_fresh() {
     world.ubp(&["verify", "status", "--change"]).exits(2);
     world.project = top;
     has(&ask(&world, &["status"])["packages"], &["api", "web", "c1"]);
+    world.ubp(&["task", "list"]).fails(&["api, web"]);
 }
 
 #[test]
@@ -121,4 +122,20 @@ fn keeping_both_sides_of_a_conflict_is_an_error_and_loses_no_task() {
     let ledger = world.read(LEDGER);
     world.ubp(&["task", "done", "t1", "--summary", "Done"]).fails(&[LEDGER, "id"]);
     assert_eq!(world.read(LEDGER), ledger);
+}
+
+#[test]
+fn tasks_that_a_branch_adds_to_a_ledger_that_was_migrated_meanwhile_do_not_vanish() {
+    let world = World::with_project();
+    world.git(&["switch", "--create", "work"]);
+    add_task(&world, "t2", &[]);
+    world.commit("Plan more");
+    world.git(&["switch", "main"]);
+    world.ubp(&["migrate"]).ok();
+    world.commit("Migrate");
+    lacks(&world.git(&["ls-files"]), &["before-migration"]);
+    let identity = ["-c", "user.name=Owner", "-c", "user.email=owner@example.com"];
+    let merged = run(world.program("git").args(identity).args(["merge", "work"]), "");
+    let has_task = world.ubp(&["task", "list"]).stdout.contains("t2");
+    assert!(has_task || merged.stdout.contains("CONFLICT"), "{merged:#?}");
 }

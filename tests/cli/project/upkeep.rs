@@ -31,6 +31,8 @@ fn a_task_that_another_worktree_has_started_is_not_offered() {
     run(world.command(&["task", "start", "t1"]).current_dir(world.root.join("other")), "").ok();
     assert_eq!(ready(&world), ["t2"]);
     assert_eq!(ask(&world, &["status"])["task"], "t2");
+    run(world.command(&["change", "abandon", "--reason", "Moved"]).current_dir(world.root.join("other")), "").ok();
+    has(&world.ubp(&["task", "drop", "t1", "--reason", "Theirs"]).ok().stdout, &["already started"]);
 }
 
 #[test]

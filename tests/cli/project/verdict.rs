@@ -87,3 +87,62 @@ fn done_records_what_is_still_open_until_it_no_longer_is() {
 fn an_export_check_that_found_no_base_says_so() {
     has(&ask(&World::with_project(), &["check"])["warnings"], &["no-base"]);
 }
+
+#[test]
+fn a_criterion_that_no_command_checks_is_open() {
+    let world = finished();
+    append(&world, INTENT, "| AC-2 | It reads well | By hand | specs/product.md#scope |\n");
+    world.ubp(&["verify", "report"]).ok();
+    has(&assert_route(&world, "ultra-deliver")["open"], &["No command checks AC-2"]);
+    world.ubp(&["change", "archive"]).fails(&["AC-2", "--reason"]);
+}
+
+#[test]
+fn a_completed_tasks_own_check_has_to_pass_on_the_final_content() {
+    let world = World::with_project();
+    world.replace(CONTEXT, "by one.", "by one. Verify: `grep -q 0 src/counter.py`");
+    world.ubp(&["verify"]).ok();
+    complete(&world, "t1");
+    world.write("src/counter.py", "count = 1\n");
+    add_task(&world, "t2", &["--acceptance", "AC-1"]);
+    world.ubp(&["verify", "--task", "t2"]).ok();
+    let verdict = world.ubp(&["verify", "status", "--change", "--json"]).exits(2).json();
+    assert_eq!(column(&verdict["criteria"], "status"), json!(["verified", "stale"]));
+}
+
+#[test]
+fn a_reviews_p0_is_open_in_another_checkout_until_its_lens_has_seen_the_mended_work() {
+    let world = finished();
+    let directory = clean_review(&world, &["--change"]);
+    set_findings(&world, &directory, "review-code", &[finding("C-1", "P0", "A visit is lost")]);
+    ask(&world, &["review", "summary"]);
+    std::fs::remove_dir_all(world.project.join(".ultra/reviews")).unwrap();
+    has(&ask(&world, &["status"])["open"], &["A visit is lost"]);
+    has(&world.ubp(&["gate", "--base", "main"]).exits(2).stdout, &["A visit is lost"]);
+
+    world.write("src/counter.py", "count = 2\n");
+    audit_in(&world, OWN_REPORT);
+    clean_review(&world, &["--change", "--skip", "review-code=Small"]);
+    has(&ask(&world, &["status"])["open"], &["A visit is lost"]);
+    clean_review(&world, &["--change"]);
+    assert_eq!(assert_route(&world, "ultra-deliver")["open"], json!([]));
+}
+
+#[test]
+fn a_pass_of_the_first_release_counts_unless_it_may_be_a_false_one() {
+    let empty_run = "----\nRan 0 tests in 0.000s\n\nOK\n";
+    for (command, log, status) in
+        [("true", "", "verified"), ("false | cat", "", "partial"), ("true", empty_run, "partial")]
+    {
+        let world = World::with_project();
+        set_criteria(&world, &[&format!("`{command}`")]);
+        ask(&world, &["verify"]);
+        world.write(".ultra/evidence/t1/AC-1-1.txt", log);
+        edit_json(&world, EVIDENCE, |evidence| {
+            let record = &mut evidence["commands"][0];
+            (record["result"], record["exit_code"]) = (json!("passed"), json!(0));
+            record.as_object_mut().unwrap().retain(|key, _| key != "seal" && key != "sequence");
+        });
+        assert_eq!(ask(&world, &["verify", "status"])["status"], status, "{command} {log}");
+    }
+}

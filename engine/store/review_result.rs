@@ -1,0 +1,46 @@
+//! What a review concluded, kept with its Change. Git ignores the session's own files, so this is all that another
+//! checkout, or the gate, learns of it.
+
+use super::change::Change;
+use super::project::Project;
+use super::review::Mode;
+use crate::support::json;
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+const DIRECTORY: &str = "reviewed";
+
+#[derive(Serialize, Deserialize)]
+pub struct ReviewResult {
+    pub session: String,
+    pub mode: Mode,
+    pub task_ids: Vec<String>,
+    pub content_digest: Option<String>,
+    /// Whether each lens that was to run has reported.
+    pub is_complete: bool,
+    pub skipped_lenses: Vec<String>,
+    /// The P0 and P1 findings that were not rejected.
+    pub open_findings: Vec<OpenFinding>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct OpenFinding {
+    pub lens: String,
+    pub label: String,
+}
+
+impl ReviewResult {
+    pub fn all(project: &Project, change: &Change) -> Result<Vec<ReviewResult>> {
+        let directory = change.file(DIRECTORY);
+        let mut results = vec![];
+        for name in project.list(&directory).iter().filter(|name| name.ends_with(".json")) {
+            results.extend(project.json::<ReviewResult>(&format!("{directory}/{name}"))?);
+        }
+        Ok(results)
+    }
+
+    /// Each session has a file of its own, so that two people's never conflict.
+    pub fn save(&self, project: &Project, change: &Change) -> Result<()> {
+        project.write(&change.file(&format!("{DIRECTORY}/{}.json", self.session)), json::pretty(self))
+    }
+}
