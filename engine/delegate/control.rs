@@ -1,12 +1,11 @@
 //! What a caller does with a delegation once it has started: watch, cancel, apply and clean.
 
-use super::backup::Backup;
 use super::delegation::{CANCEL_REQUEST, Delegation, LOCK, RECEIPT, RESULT};
 use super::failure::{Failure, FailureKind};
 use super::outcome::Outcome;
 use super::receipt::Receipt;
 use super::worker::Ran;
-use super::{supervisor, work};
+use super::{apply, supervisor, work};
 use crate::git::{self, Git};
 use crate::store::Project;
 use crate::store::paths::WORKTREES;
@@ -14,7 +13,6 @@ use crate::support::environment::Environment;
 use crate::support::{disk, json, process, text};
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
-use std::io::{Seek, Write};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -183,7 +181,8 @@ pub fn apply(delegation: &Delegation, project: &Project, environment: &Environme
         bail!("`{id}` failed ({kind}), so nothing is applied; any changes are in `git show {}`", work::saved_ref(id));
     }
     if let Some(commit) = saved {
-        apply_commit(&git, commit, id)?;
+        let _lock = project.lock()?;
+        apply_commit(&git, project, commit, id)?;
         git.set_ref(&work::applied_ref(id), commit)?;
     }
     Ok(Done::Applied { delegation_id: id.clone(), changed_files: result.answer.changed_files })
@@ -240,28 +239,23 @@ pub fn clean(delegation: &Delegation, project: &Project, force: bool, environmen
     Ok(Done::Cleaned { delegation_id: id.clone() })
 }
 
-fn apply_commit(git: &Git, commit: git::ObjectId, id: &str) -> Result<()> {
+fn apply_commit(git: &Git, project: &Project, commit: git::ObjectId, id: &str) -> Result<()> {
     let base = git.resolve(&format!("{commit}^"))?;
-    let range = format!("{base}..{commit}");
-    let paths = git.changed_in(&range)?;
-    // A patch can fit a second place that reads the same, so it is applied again only to the untouched files.
+    // Merging again would bring back whatever the owner has taken out since, unless that is all of it.
     if work::find(git, &work::applied_ref(id)).is_some() {
         let changed = git.differences(Some(base), git::Extent::Untracked)?;
         ensure!(
-            !paths.iter().any(|path| changed.contains_key(path)),
+            !git.changed_between(base, commit)?.iter().any(|path| changed.contains_key(path)),
             "`{id}` is already applied, so nothing was changed"
         );
     }
-    let mut patch = tempfile::tempfile()?;
-    patch.write_all(&git.patch_of_range(&range, true)?)?;
-    patch.rewind()?;
-    let backup = Backup::of(git, &paths)?;
-    let Err(error) = git::output_of(git.command(&["apply", "--whitespace=nowarn"]).stdin(patch)) else {
-        return backup.keep_modes();
-    };
-    backup.restore()?;
-    Err(error.context(format!(
-        "nothing was changed, because the work conflicts with this checkout; commit your own edits and use `git cherry-pick -n {}`",
+    let mut merge = git.merge_with_files(base, commit)?;
+    merge.conflicts.extend(apply::obstacles(&merge.files, &git.top));
+    ensure!(
+        merge.conflicts.is_empty(),
+        "nothing was changed, because the work conflicts with this checkout in {}; commit your own edits and use `git cherry-pick -n {}`",
+        text::some_of(&merge.conflicts, 10),
         work::saved_ref(id)
-    )))
+    );
+    apply::put_in_place(merge.files, &git.top, project)
 }

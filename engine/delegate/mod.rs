@@ -1,7 +1,7 @@
 //! Delegation: another host does one bounded job in its own worktree, and nothing is merged for it.
 
 mod answer;
-mod backup;
+mod apply;
 mod bounds;
 mod confine;
 pub mod control;

@@ -2,6 +2,7 @@
 
 mod files;
 mod history;
+mod merge;
 mod patch;
 mod range;
 mod refs;
@@ -17,6 +18,7 @@ pub use files::{Files, Moment, is_blob_of};
 pub use gix::ObjectId;
 pub use gix::bstr::{BStr, BString, ByteSlice};
 pub use history::{Beginning, Commit};
+pub use merge::{Entry, Merged};
 pub use repository::{Git, output_of};
 pub use status::{Difference, Differences, Extent, Status};
 pub use work::Work;

@@ -4,7 +4,7 @@ use super::outcome::lossy;
 use super::programs::{self, Condition};
 use super::receipt::{Claim, Receipt};
 use super::site::Site;
-use super::{entries, plan, receipts, takeover};
+use super::{entries, owned, plan, receipts, takeover};
 use crate::adapter::Sandbox;
 use crate::adapter::layout::Scope;
 use crate::hook::{self, failures};
@@ -288,7 +288,7 @@ fn check_claim(site: &Site, claim: &Claim, report: &mut Report) -> Result<()> {
     for (path, hash) in files {
         match disk::read(&path).ok().flatten() {
             None => missing.push(path.display().to_string()),
-            Some(content) if text::sha256(&content) != *hash => edited.push(path.display().to_string()),
+            Some(content) if owned::is_edited(&content, &[hash]) => edited.push(path.display().to_string()),
             Some(_) => {}
         }
     }

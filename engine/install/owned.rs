@@ -114,7 +114,7 @@ pub fn tree(site: &Site, claims: &[Claim], at: &Location, wanted: &[File], chang
 }
 
 /// Line ends that Git converted on checkout are not an edit.
-fn is_edited(content: &[u8], hashes: &[impl AsRef<str>]) -> bool {
+pub fn is_edited(content: &[u8], hashes: &[impl AsRef<str>]) -> bool {
     let is_ours = |hash: String| hashes.iter().any(|ours| ours.as_ref() == hash);
     !is_ours(text::sha256(content))
         && !str::from_utf8(content).is_ok_and(|text| is_ours(text::sha256(text.replace("\r\n", "\n"))))

@@ -128,8 +128,10 @@ pub fn file_name(path: &Path) -> &str {
 
 /// Removes a file, link or whole directory, if it is there.
 pub fn remove(path: &Path) -> Result<()> {
-    let is_directory = path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
-    optional(if is_directory { fs::remove_dir_all(path) } else { fs::remove_file(path) })
+    // A read-only file system refuses even to remove what it does not have, so this looks first.
+    let remove =
+        |metadata: fs::Metadata| if metadata.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+    optional(path.symlink_metadata().and_then(remove))
         .with_context(|| format!("cannot remove {}; check its permissions", path.display()))?;
     Ok(())
 }

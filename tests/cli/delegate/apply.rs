@@ -163,3 +163,47 @@ fn a_file_whose_name_is_not_utf8_is_not_dropped_from_the_work() {
     assert_failed(&result_of(&world, "--to codex --write src --id d1"), "save_failed", "not UTF-8");
     delegate(&world, "clean d1").fails(&["not UTF-8"]);
 }
+
+#[test]
+fn an_edit_beside_the_workers_is_a_conflict_and_no_other_place_is_patched() {
+    let (world, block) = (World::with_project(), "1\n2\n3\n4\n5\n6\n7\n");
+    world.write("src/twice", format!("top\n{block}middle\n{block}end\n"));
+    world.commit("Add a file");
+    worker(&world, "codex", "sed 5d src/twice > t; mv t src/twice", answer(&["src/twice"]));
+    assert_finished(&result_of(&world, "--to codex --write src --id d1"));
+    let mine = world.read("src/twice").replacen('5', "five", 1);
+    world.write("src/twice", &mine);
+    delegate(&world, "apply d1").fails(&["nothing was changed", "src/twice"]);
+    assert_eq!(world.read("src/twice"), mine);
+}
+
+#[test]
+fn two_applies_at_once_keep_both_and_the_owners_edit() {
+    let world = World::with_project();
+    world.write("src/lines", (1..=20).map(|number| format!("{number}\n")).collect::<String>());
+    world.commit("Add a file");
+    for (id, line) in [("first", 2), ("second", 18)] {
+        worker(
+            &world,
+            "codex",
+            &format!("sed '{line}s/.*/{id}/' src/lines > t; mv t src/lines"),
+            answer(&["src/lines"]),
+        );
+        assert_finished(&result_of(&world, &format!("--to codex --write src --id {id}")));
+    }
+    world.replace("src/lines", "10\n", "mine\n");
+    std::thread::scope(|scope| {
+        scope.spawn(|| delegate(&world, "apply first").ok());
+        delegate(&world, "apply second").ok();
+    });
+    has(&world.read("src/lines"), &["first", "mine", "second"]);
+}
+
+#[test]
+fn an_apply_that_was_killed_halfway_is_finished_by_the_next() {
+    let world = World::with_project();
+    finish(&world, "d1");
+    world.write("src/counter.py", "count = 1\n");
+    delegate(&world, "apply d1").ok();
+    assert_eq!(world.read("src/counter.py") + &world.read("src/new"), "count = 1\nnew\n");
+}

@@ -223,3 +223,11 @@ fn a_malformed_registry_is_named_with_its_line() {
         "{report:#}"
     );
 }
+
+#[test]
+fn line_ends_that_a_checkout_converted_are_no_edit() {
+    let world = world();
+    world.run("install --host kimi").ok();
+    world.replace(world.at(KIMI_SKILLS).join("ultra-dev/SKILL.md"), "\n", "\r\n");
+    assert_eq!(world.diagnose("--host kimi")["status"], "healthy");
+}
