@@ -93,11 +93,12 @@ pub fn run(command: Command, context: &Context) -> Result<ExitCode> {
 fn describe_start(started: &Started) -> String {
     let heading = format!("Lenses, each saving its <lens>.template.json as <lens>.json in {}", started.directory);
     format!(
-        "Session: {}\nPacket: {}\nDigest: {}\nFiles in the diff: {}\n{}",
+        "Session: {}\nPacket: {}\nDigest: {}\nFiles in the diff: {}\n{}{}",
         started.session,
         started.packet,
         started.packet_digest,
         started.diff_files.len(),
+        list("Warnings", &started.warnings),
         list(&heading, &started.lenses)
     )
 }

@@ -43,8 +43,11 @@ pub(super) struct Step {
 impl Git {
     /// HEAD and its first parents.
     pub(super) fn history(&self) -> impl Iterator<Item = gix::Commit<'_>> {
+        self.history_from(self.head())
+    }
+
+    fn history_from(&self, mut next: Option<ObjectId>) -> impl Iterator<Item = gix::Commit<'_>> {
         // Unlike `successors`, this reads no commit before it is asked for.
-        let mut next = self.head();
         let commits = std::iter::from_fn(move || {
             let commit = self.repository.find_commit(next?).ok()?;
             next = commit.parent_ids().next().map(gix::Id::detach);
@@ -74,7 +77,7 @@ impl Git {
 
     /// Where the work began that brought one of `paths` into being; or at one of `starts`, if that is earlier.
     pub fn beginning(&self, paths: &[String], starts: &[ObjectId]) -> Beginning {
-        let mut starts: HashSet<ObjectId> = starts.iter().filter_map(|&start| self.in_history(start)).collect();
+        let mut starts: HashSet<ObjectId> = starts.iter().filter_map(|&start| self.fork_of(start)).collect();
         let mut base = None;
         let mut oldest = None;
         for commit in self.history() {
@@ -95,14 +98,34 @@ impl Git {
         }
     }
 
-    /// `commit` among HEAD's first parents, or what a rebase or an amendment made of it there.
-    pub fn in_history(&self, commit: ObjectId) -> Option<ObjectId> {
-        if self.history().any(|other| other.id == commit) {
-            return Some(commit);
+    /// The newest first parent that `commit` shares with HEAD: itself, unless it was rewritten or is on another branch.
+    pub fn fork_of(&self, commit: ObjectId) -> Option<ObjectId> {
+        if !self.repository.has_object(commit) {
+            return None;
         }
-        let wanted = self.authorship(commit)?;
-        // Of several that look alike the oldest is taken, which can only add to a review.
-        self.history().map(|other| other.id).filter(|&other| self.authorship(other).as_ref() == Some(&wanted)).last()
+        let mut line = HashSet::new();
+        for ours in self.history() {
+            if ours.id == commit {
+                return Some(commit);
+            }
+            line.insert(ours.id);
+        }
+        self.history_from(Some(commit)).map(|theirs| theirs.id).find(|id| line.contains(id))
+    }
+
+    pub(super) fn parents(&self, commit: ObjectId) -> Vec<ObjectId> {
+        let Ok(commit) = self.repository.find_commit(commit) else { return vec![] };
+        commit.parent_ids().map(gix::Id::detach).collect()
+    }
+
+    /// Whether the times say that `commit` was written on top of `parent`, and not moved there.
+    pub(super) fn was_written_on(&self, commit: ObjectId, parent: ObjectId) -> bool {
+        let committed = |id: ObjectId| Some(self.repository.find_commit(id).ok()?.time().ok()?.seconds);
+        let written = || Some(self.repository.find_commit(commit).ok()?.author().ok()?.time().ok()?.seconds);
+        match (written(), committed(commit), committed(parent)) {
+            (Some(written), Some(committed), Some(parent)) => written >= committed && written > parent,
+            _ => true,
+        }
     }
 
     /// What a rebase leaves alone: who wrote a commit, when, and its message.

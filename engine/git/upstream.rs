@@ -1,56 +1,224 @@
-//! Telling the commits that a merge, rebase or pull brought in from those of the work itself.
+//! Telling the commits that others made from those of the work itself.
 //!
 //! In doubt a commit is the work's own, since a review that shows too much hides nothing.
 
 use super::history::HISTORY_LIMIT;
 use super::repository::Git;
-use crate::support::disk;
+use super::signs::{Beside, Signs};
+use super::trunks::{self, Move};
 use gix::ObjectId;
 use std::collections::HashSet;
 
-const TRUNKS: [&str; 4] = ["main", "master", "trunk", "develop"];
-/// How many of the branch's latest moves are looked at.
-const REFLOG_LIMIT: &str = "--max-count=200";
+/// Two commits, between which others' work lies.
+pub(super) type Span = (ObjectId, ObjectId);
+
+pub(super) enum Origin<'a> {
+    Own,
+    /// It counts as the work's own, and may not be.
+    Doubtful,
+    Upstream(Vec<Span>),
+    Beside(&'a Beside),
+}
 
 pub(super) struct Upstream<'a> {
     git: &'a Git,
-    /// A commit that changes one of these paths is part of the work.
-    marks: &'a [String],
+    signs: &'a Signs,
+    base: ObjectId,
+    /// HEAD's first parents since the base, oldest first.
+    line: &'a [ObjectId],
+    /// The present branch's log.
+    moves: Vec<Move>,
     /// The first parents of the branches that everyone builds on.
     trunk: HashSet<ObjectId>,
-    /// What came into this branch without being committed on it.
+    /// Those, and the first parents of the branches that are probably shared.
+    shared: HashSet<ObjectId>,
+    /// Where the trunks once stood. A fast-forward to a merge takes these off their first parents.
+    former_tips: HashSet<ObjectId>,
+    /// The commits of the line that others made on a shared branch.
     arrived: HashSet<ObjectId>,
 }
 
 impl<'a> Upstream<'a> {
-    pub fn since(git: &'a Git, base: ObjectId, marks: &'a [String]) -> Upstream<'a> {
-        let mut upstream = Upstream { git, marks, trunk: HashSet::new(), arrived: HashSet::new() };
-        let floor = if base.is_empty_tree() { vec![] } else { vec![format!("^{base}")] };
-        let trunks = git.trunks();
-        if !trunks.is_empty() {
-            upstream.trunk =
-                upstream.commits(&[&["--first-parent".into()], &trunks[..], &floor].concat()).into_iter().collect();
+    pub fn along(git: &'a Git, base: ObjectId, line: &'a [ObjectId], signs: &'a Signs) -> Upstream<'a> {
+        let trunks = git.certain_trunks();
+        let mut lesser = git.lesser_trunks();
+        lesser
+            .extend(git.parent_branch().filter(|&tip| !git.holds_any(tip, &signs.records)).map(|tip| tip.to_string()));
+        let mut upstream = Upstream {
+            git,
+            signs,
+            base,
+            line,
+            moves: git.symbolic_ref("HEAD").map(|branch| git.moves(&branch)).unwrap_or_default(),
+            trunk: HashSet::new(),
+            shared: HashSet::new(),
+            former_tips: HashSet::new(),
+            arrived: HashSet::new(),
+        };
+        upstream.trunk = upstream.first_parents(&trunks);
+        upstream.shared = &upstream.trunk | &upstream.first_parents(&lesser);
+        if line.iter().any(|&commit| git.parents(commit).len() > 1) {
+            upstream.former_tips = trunks.iter().flat_map(|trunk| git.moves(trunk)).map(|step| step.to).collect();
+            if upstream.is_on_trunk() {
+                upstream.former_tips.extend(upstream.moves.iter().map(|step| step.to));
+            }
         }
-        if !upstream.trunk.is_empty() {
-            upstream.arrived = upstream.arrivals(&floor);
+        if !upstream.shared.is_empty() {
+            upstream.arrived = &upstream.logged_arrivals() & &upstream.shared;
+            upstream.arrived.extend(upstream.rebased_onto());
         }
+        upstream.arrived.extend(upstream.before_the_work_landed());
         upstream
     }
 
-    /// If `commit` brings in others' work, the two commits between which that work lies.
-    pub fn brought_in_by(&self, commit: &gix::Commit) -> Option<(ObjectId, ObjectId)> {
-        let parents: Vec<ObjectId> = commit.parent_ids().map(gix::Id::detach).collect();
-        let range = match parents[..] {
-            [parent, ..] if self.arrived.contains(&commit.id) && self.trunk.contains(&commit.id) => (parent, commit.id),
-            [ours, theirs] if self.trunk.contains(&theirs) => (self.git.merge_base(ours, theirs)?, theirs),
-            _ => return None,
+    /// `commit` is one of the line.
+    pub fn origin_of(&self, commit: ObjectId) -> Origin<'a> {
+        let parents = self.git.parents(commit);
+        let Some((&parent, merged)) = parents.split_first() else { return Origin::Own };
+        if self.arrived.contains(&commit) && !self.is_marked(parent, commit) {
+            return Origin::Upstream(vec![(parent, commit)]);
+        }
+        let spans = self.merged_spans(parent, merged, &self.git.message_of(commit).unwrap_or_default());
+        if !spans.is_empty() {
+            return Origin::Upstream(spans);
+        }
+        if merged.iter().any(|&theirs| self.shared.contains(&theirs) || !self.holds_work(theirs)) {
+            return Origin::Doubtful;
+        }
+        if self.git.differs_in_any(parent, commit, &self.signs.records) {
+            return Origin::Own;
+        }
+        match self.origin_beside(parent, commit) {
+            Some(origin) => origin,
+            None if self.shared.contains(&commit) && !self.was_committed_here(commit) => Origin::Doubtful,
+            None => Origin::Own,
+        }
+    }
+
+    /// Others' work in a merge of `merged` into `ours`.
+    pub fn merged_spans(&self, ours: ObjectId, merged: &[ObjectId], message: &str) -> Vec<Span> {
+        let span = |&theirs: &ObjectId| {
+            let fork = self.git.merge_base(ours, theirs)?;
+            let seems_shared =
+                self.shared.contains(&theirs) || self.former_tips.contains(&theirs) || trunks::tells_of_trunk(message);
+            // The work may be on either side of a merge, so a mere sign counts only if it is seen on ours.
+            let is_work_ours = self.holds_work(ours) && (!self.holds_work(theirs) || self.is_marked(fork, ours));
+            let is_foreign = self.trunk.contains(&theirs) || seems_shared && is_work_ours;
+            (is_foreign && !self.is_marked(fork, theirs)).then_some((fork, theirs))
         };
-        (!self.is_marked(range.0, range.1)).then_some(range)
+        merged.iter().filter_map(span).collect()
+    }
+
+    /// None unless another Change was under way on this branch when `commit` was made.
+    fn origin_beside(&self, parent: ObjectId, commit: ObjectId) -> Option<Origin<'a>> {
+        let mut origin = None;
+        for other in &self.signs.beside {
+            let has_started = other.starts.iter().any(|&start| self.after(start).contains(&commit));
+            if !has_started || self.git.holds(parent, &other.archived) {
+                continue;
+            }
+            // The commit that only files it away may already hold the work that resumed.
+            let is_filing = self.git.holds(parent, &other.active) && self.git.holds(commit, &other.archived);
+            if !is_filing && self.git.differs_in_any(parent, commit, &[other.active.clone(), other.archived.clone()]) {
+                return Some(Origin::Beside(other));
+            }
+            origin = Some(Origin::Doubtful);
+        }
+        origin
+    }
+
+    /// The branch's own log tells a colleague's commit from one of ours that has since been pushed.
+    fn logged_arrivals(&self) -> HashSet<ObjectId> {
+        let mut arrived = HashSet::new();
+        for pair in self.moves.windows(2) {
+            let (new, old) = (pair[0].to, pair[1].to);
+            if !["rebase", "pull", "merge"].iter().any(|name| pair[0].action.starts_with(name)) {
+                continue;
+            }
+            let mut gained = self.commits_since_base(&[new.to_string(), format!("^{old}")]);
+            if gained.is_empty() {
+                break;
+            }
+            let rewritten = self.commits(&[old.to_string(), format!("^{new}")]);
+            let rewritten: HashSet<_> = rewritten.into_iter().map(|commit| self.likeness(commit)).collect();
+            gained.retain(|&commit| !rewritten.contains(&self.likeness(commit)));
+            // A branch of the same work may be brought in too.
+            if !gained.iter().any(|&commit| self.changes(commit, &self.signs.marks)) {
+                arrived.extend(gained);
+            }
+        }
+        arrived
+    }
+
+    /// Where no log tells, as in a fresh clone: the shared commits between the first start and a rebased branch.
+    fn rebased_onto(&self) -> &'a [ObjectId] {
+        let since_starts = self.signs.starts.iter().filter_map(|&start| self.git.fork_of(start));
+        let since_start = since_starts.map(|fork| self.after(fork)).max_by_key(|commits| commits.len());
+        let commits = since_start.unwrap_or(self.line);
+        let (below, above) = commits.split_at(commits.iter().take_while(|id| self.shared.contains(*id)).count());
+        let (Some(&onto), Some(&first_own)) = (below.last(), above.first()) else { return &[] };
+        let may_be_own = |&commit: &ObjectId| self.has_stood_at(commit) || self.changes(commit, &self.signs.records);
+        if below.iter().any(may_be_own) || self.git.was_written_on(first_own, onto) { &[] } else { below }
+    }
+
+    /// A start that holds the work's records was squashed, rebased or merged onto a trunk that did not yet hold them.
+    fn before_the_work_landed(&self) -> Vec<ObjectId> {
+        let is_on_trunk = self.is_on_trunk();
+        let mut commits = vec![];
+        for &start in self.signs.starts.iter().filter(|&&start| self.holds_work(start)) {
+            let Some(fork) = self.git.fork_of(start).filter(|&fork| fork != start) else { continue };
+            let is_foreign = |&commit: &ObjectId| {
+                let is_rewritten_here = self.has_stood_at(start) && self.was_committed_here(commit);
+                (is_on_trunk || self.shared.contains(&commit)) && !self.holds_work(commit) && !is_rewritten_here
+            };
+            commits.extend(self.after(fork).iter().copied().take_while(is_foreign));
+        }
+        commits
+    }
+
+    /// The part of the line that follows `commit`; nothing if that is neither on it nor its base.
+    fn after(&self, commit: ObjectId) -> &'a [ObjectId] {
+        match self.line.iter().position(|&other| other == commit) {
+            Some(index) => &self.line[index + 1..],
+            None if commit == self.base => self.line,
+            None => &[],
+        }
+    }
+
+    fn is_on_trunk(&self) -> bool {
+        self.git.branch().is_some_and(|branch| trunks::is_trunk_name(&branch))
+    }
+
+    fn has_stood_at(&self, commit: ObjectId) -> bool {
+        self.moves.iter().any(|step| step.to == commit)
+    }
+
+    fn was_committed_here(&self, commit: ObjectId) -> bool {
+        self.moves.iter().any(|step| step.to == commit && step.action.starts_with("commit"))
+    }
+
+    fn holds_work(&self, commit: ObjectId) -> bool {
+        self.git.holds_any(commit, &self.signs.records)
     }
 
     fn is_marked(&self, from: ObjectId, to: ObjectId) -> bool {
-        let Ok(paths) = self.git.changed_between(from, to) else { return true };
-        paths.iter().any(|path| self.marks.iter().any(|mark| disk::is_under(path, mark)))
+        self.git.differs_in_any(from, to, &self.signs.marks)
+    }
+
+    fn changes(&self, commit: ObjectId, paths: &[String]) -> bool {
+        self.git.parents(commit).first().is_none_or(|&parent| self.git.differs_in_any(parent, commit, paths))
+    }
+
+    fn first_parents(&self, tips: &[String]) -> HashSet<ObjectId> {
+        if tips.is_empty() {
+            return HashSet::new();
+        }
+        self.commits_since_base(&[&["--first-parent".into()], tips].concat()).into_iter().collect()
+    }
+
+    fn commits_since_base(&self, revisions: &[String]) -> Vec<ObjectId> {
+        let floor = if self.base.is_empty_tree() { vec![] } else { vec![format!("^{}", self.base)] };
+        self.commits(&[revisions, &floor].concat())
     }
 
     fn commits(&self, revisions: &[String]) -> Vec<ObjectId> {
@@ -60,69 +228,9 @@ impl<'a> Upstream<'a> {
         self.git.ask(&arguments).unwrap_or_default().iter().filter_map(|line| line.parse().ok()).collect()
     }
 
-    /// Only the branch's own log tells a colleague's commit from one of ours that has since been pushed.
-    fn arrivals(&self, floor: &[String]) -> HashSet<ObjectId> {
-        let mut arrived = HashSet::new();
-        let Some(branch) = self.git.symbolic_ref("HEAD") else { return arrived };
-        let log = self.git.ask(&[
-            "log",
-            "--walk-reflogs",
-            "--no-show-signature",
-            REFLOG_LIMIT,
-            "--format=%H %gs",
-            &branch,
-            "--",
-        ]);
-        let log = log.unwrap_or_default();
-        let moves: Vec<(&str, &str)> = log.iter().filter_map(|line| line.split_once(' ')).collect();
-        for pair in moves.windows(2) {
-            let [(new, action), (old, _)] = *pair else { continue };
-            if !["rebase", "pull", "merge"].iter().any(|name| action.starts_with(name)) {
-                continue;
-            }
-            let mut gained = self.commits(&[&[new.into(), format!("^{old}")], floor].concat());
-            if gained.is_empty() {
-                break;
-            }
-            let rewritten: HashSet<_> = self
-                .commits(&[old.into(), format!("^{new}")])
-                .into_iter()
-                .map(|commit| self.likeness(commit))
-                .collect();
-            gained.retain(|&commit| !rewritten.contains(&self.likeness(commit)));
-            // A branch of the same work may be brought in too.
-            if !gained.iter().any(|&commit| self.parent(commit).is_none_or(|parent| self.is_marked(parent, commit))) {
-                arrived.extend(gained);
-            }
-        }
-        arrived
-    }
-
-    fn parent(&self, commit: ObjectId) -> Option<ObjectId> {
-        Some(self.git.repository.find_commit(commit).ok()?.parent_ids().next()?.detach())
-    }
-
     /// What is the same in a commit and in its rebased copy.
     fn likeness(&self, commit: ObjectId) -> (Option<String>, Option<Vec<String>>) {
-        let paths = self.parent(commit).and_then(|parent| self.git.changed_between(parent, commit).ok());
+        let paths = self.git.parents(commit).first().and_then(|&parent| self.git.changed_between(parent, commit).ok());
         (self.git.authorship(commit), paths)
-    }
-}
-
-impl Git {
-    /// The full names of the branches that everyone builds on, other than the present one. Remote ones come first.
-    pub fn trunks(&self) -> Vec<String> {
-        let mut patterns = vec!["refs/remotes/*/HEAD".to_owned()];
-        for name in TRUNKS {
-            patterns.extend([format!("refs/remotes/*/{name}"), format!("refs/heads/{name}")]);
-        }
-        let mut arguments = vec!["for-each-ref", "--format=%(refname)"];
-        arguments.extend(patterns.iter().map(String::as_str));
-        let mut names = self.ask(&arguments).unwrap_or_default();
-        let present = self.symbolic_ref("HEAD");
-        names.retain(|name| Some(name) != present.as_ref());
-        let rank = |name: &str| TRUNKS.iter().position(|trunk| name.rsplit('/').next() == Some(trunk));
-        names.sort_by_key(|name| (rank(name), !name.starts_with("refs/remotes/")));
-        names
     }
 }

@@ -3,14 +3,15 @@
 use super::files::Files;
 use super::history::Stored;
 use super::repository::Git;
-use super::upstream::Upstream;
+use super::signs::Signs;
+use super::upstream::{Origin, Span, Upstream};
 use anyhow::Result;
 use gix::ObjectId;
 use gix::bstr::{BStr, BString, ByteSlice};
 use gix::diff::blob::{Algorithm, InternedInput};
 use gix::index::entry::Mode;
 use gix::merge::blob::builtin_driver::text::{Conflict, Merge};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub enum Version {
     Absent,
@@ -24,35 +25,93 @@ pub struct Work {
     pub base: ObjectId,
     /// By path from the top of the worktree.
     pub before: BTreeMap<BString, Version>,
+    /// The paths that a commit of doubtful origin changed.
+    doubtful: BTreeSet<BString>,
+    /// The paths in which changes were left out, each with the name of the Change that made them.
+    pub left_out: BTreeMap<BString, String>,
 }
 
 impl Work {
-    /// Everything that differs from `base`.
-    pub fn all_since(git: &Git, files: &Files, base: ObjectId) -> Result<Work> {
-        Work { base, before: BTreeMap::new() }.finish(git, files, base)
+    fn none_since(base: ObjectId) -> Work {
+        Work { base, before: BTreeMap::new(), doubtful: BTreeSet::new(), left_out: BTreeMap::new() }
     }
 
-    /// What was done since `base`, a first parent of HEAD, without what was brought in from the trunk since.
-    /// A commit that changes one of `marks` is always part of the work.
-    pub fn own_since(git: &Git, files: &Files, base: ObjectId, marks: &[String]) -> Result<Work> {
-        let mut work = Work { base, before: BTreeMap::new() };
-        let commits: Vec<gix::Commit> = git.history().take_while(|commit| commit.id != base).collect();
-        let mut reached = base;
-        if !commits.is_empty() {
-            let upstream = Upstream::since(git, base, marks);
-            for commit in commits.iter().rev() {
-                let Some((from, to)) = upstream.brought_in_by(commit) else { continue };
-                // Whatever a merge changed besides what it brought in stays part of the work.
-                work.claim(git, reached, commit.id)?;
-                for step in git.steps(from, to)? {
-                    if let Some(version) = work.before.get_mut(&step.path) {
-                        *version = version.following(git, step.old, step.new)?;
+    /// Everything that differs from `base`.
+    pub fn all_since(git: &Git, files: &Files, base: ObjectId) -> Result<Work> {
+        let mut work = Work::none_since(base);
+        work.claim_rest(git, files, base)?;
+        Ok(work.without_unchanged(git, files))
+    }
+
+    /// What was done since `start`, without what others have added. `fork` is where its history meets HEAD's.
+    pub fn own_since(git: &Git, files: &Files, start: ObjectId, fork: ObjectId, signs: &Signs) -> Result<Work> {
+        let mut work = Work::none_since(start);
+        // Work may have been folded into the copies of rewritten commits, so the start itself is compared.
+        for step in git.steps(fork, start)? {
+            work.before.insert(step.path, step.new.into());
+        }
+        let mut line: Vec<ObjectId> = git.history().map(|commit| commit.id).take_while(|&id| id != fork).collect();
+        line.reverse();
+        let merging = git.merge_heads();
+        if line.is_empty() && merging.is_empty() {
+            work.claim_rest(git, files, fork)?;
+            return Ok(work.without_unchanged(git, files));
+        }
+        let upstream = Upstream::along(git, fork, &line, signs);
+        let (mut reached, mut parent) = (fork, fork);
+        for &commit in &line {
+            match upstream.origin_of(commit) {
+                Origin::Own => {}
+                Origin::Doubtful => work.doubt(git, parent, commit)?,
+                Origin::Upstream(spans) => {
+                    if work.base == parent && spans == [(parent, commit)] {
+                        work.base = commit;
                     }
+                    // Whatever a merge changed besides what it brought in stays part of the work.
+                    work.claim(git, reached, commit)?;
+                    work.follow(git, &spans)?;
+                    reached = commit;
                 }
-                reached = commit.id;
+                Origin::Beside(other) => {
+                    work.claim(git, reached, parent)?;
+                    work.leave_to(git, &other.name, parent, commit)?;
+                    reached = commit;
+                }
+            }
+            parent = commit;
+        }
+        work.claim_rest(git, files, reached)?;
+        work.follow(git, &upstream.merged_spans(parent, &merging, ""))?;
+        Ok(work.without_unchanged(git, files))
+    }
+
+    fn follow(&mut self, git: &Git, spans: &[Span]) -> Result<()> {
+        for &(from, to) in spans {
+            for step in git.steps(from, to)? {
+                if let Some(version) = self.before.get_mut(&step.path) {
+                    *version = version.following(git, step.old, step.new)?;
+                }
             }
         }
-        work.finish(git, files, reached)
+        Ok(())
+    }
+
+    /// A file that this work had already changed stays whole, since the commit may have swept up more of that.
+    fn leave_to(&mut self, git: &Git, name: &str, parent: ObjectId, commit: ObjectId) -> Result<()> {
+        for step in git.steps(parent, commit)? {
+            if self.before.get(&step.path).is_some_and(|version| version.stored(git) != step.old) {
+                self.doubtful.insert(step.path);
+            } else {
+                self.before.remove(&step.path);
+                self.left_out.insert(step.path, name.into());
+            }
+        }
+        Ok(())
+    }
+
+    fn doubt(&mut self, git: &Git, parent: ObjectId, commit: ObjectId) -> Result<()> {
+        self.doubtful.extend(git.steps(parent, commit)?.into_iter().map(|step| step.path));
+        Ok(())
     }
 
     fn claim(&mut self, git: &Git, from: ObjectId, to: ObjectId) -> Result<()> {
@@ -62,19 +121,30 @@ impl Work {
         Ok(())
     }
 
-    fn finish(mut self, git: &Git, files: &Files, reached: ObjectId) -> Result<Work> {
+    /// Claims all that follows `reached`, committed or not.
+    fn claim_rest(&mut self, git: &Git, files: &Files, reached: ObjectId) -> Result<()> {
         let head = files.moment.head.unwrap_or(git.empty_tree());
         self.claim(git, reached, head)?;
         for path in files.moment.apart.keys() {
             let committed = || git.entry(head, path.as_bstr()).filter(|(mode, _)| *mode != Mode::DIR).into();
             self.before.entry(path.clone()).or_insert_with(committed);
         }
+        Ok(())
+    }
+
+    fn without_unchanged(mut self, git: &Git, files: &Files) -> Work {
         self.before.retain(|path, version| version.stored(git) != files.get(path.as_bstr()));
-        Ok(self)
+        self
     }
 
     pub fn retain(&mut self, is_wanted: impl Fn(&BStr) -> bool) {
         self.before.retain(|path, _| is_wanted(path.as_bstr()));
+        self.left_out.retain(|path, _| is_wanted(path.as_bstr()));
+    }
+
+    /// The paths that may hold others' work too.
+    pub fn doubtful_paths(&self) -> Vec<String> {
+        self.before.keys().filter(|path| self.doubtful.contains(*path)).map(ToString::to_string).collect()
     }
 
     pub fn paths(&self) -> Vec<String> {

@@ -1,6 +1,6 @@
 //! Starting a review: everything that the lenses of one session look at is frozen.
 
-use crate::git::{BStr, ByteSlice, Files, Git};
+use crate::git::{BStr, Beginning, ByteSlice, Files, Git, Work};
 use crate::store::change::Change;
 use crate::store::context::TaskContext;
 use crate::store::evidence::Evidence;
@@ -32,6 +32,14 @@ pub struct Started {
     pub packet_digest: String,
     pub lenses: Vec<&'static str>,
     pub diff_files: Vec<String>,
+    /// Where the diff may hold more or less than the work.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+struct Diff {
+    patch: Vec<u8>,
+    warnings: Vec<String>,
 }
 
 /// `skipped` gives the reason for each lens that will not run.
@@ -71,11 +79,15 @@ pub fn start(project: &Project, scope: &Scope, skipped: BTreeMap<String, String>
         output_directory: session.directory(),
         skipped,
     };
-    let patch = match *scope {
+    let diff = match *scope {
         Scope::Range(range) => add_range(&mut packet, project, &git, range)?,
         Scope::Task(focus, task) => add_work(&mut packet, focus, Some(task), git)?,
         Scope::Change(focus) | Scope::Plan(focus) => add_work(&mut packet, focus, None, git)?,
     };
+    // The lenses read the patch, and not what this command prints.
+    let mut patch: Vec<u8> =
+        diff.warnings.iter().flat_map(|warning| format!("# {}\n", text::one_line(warning)).into_bytes()).collect();
+    patch.extend(diff.patch);
     packet.diff.sha256 = text::sha256(&patch);
     Ok(Started {
         packet_digest: session.freeze(project, &packet, &patch, &lenses)?,
@@ -84,20 +96,29 @@ pub fn start(project: &Project, scope: &Scope, skipped: BTreeMap<String, String>
         session: session.name,
         lenses,
         diff_files: packet.diff_files,
+        warnings: diff.warnings,
     })
 }
 
-fn add_range(packet: &mut Packet, project: &Project, git: &Git, range: &str) -> Result<Vec<u8>> {
+fn add_range(packet: &mut Packet, project: &Project, git: &Git, range: &str) -> Result<Diff> {
     let (from, to) = range.split_once("..").with_context(|| format!("`{range}` is not a range; write it as A..B"))?;
     let resolve = |revision: &str| git.resolve(if revision.is_empty() { "HEAD" } else { revision });
-    let dots = if to.starts_with('.') { "..." } else { ".." };
-    packet.range = format!("{}{dots}{}", resolve(from)?, resolve(to.trim_start_matches('.'))?);
+    let (from, to) = (resolve(from)?, resolve(to.trim_start_matches('.'))?);
+    let fork = git.merge_base(from, to);
+    let mut warnings = vec![];
+    if fork.is_none() {
+        warnings.push(format!(
+            "The ends of `{range}` share no commit here, so all that differs between them is shown. \
+             In a shallow clone, run `git fetch --unshallow`."
+        ));
+    }
+    packet.range = format!("{}..{to}", fork.unwrap_or(from));
     packet.diff_files = git.changed_in(&packet.range)?;
     packet.context_files = frozen(project, [paths::NORTH_STAR.into()].into())?;
-    git.patch_of_range(&packet.range, false)
+    Ok(Diff { patch: git.patch_of_range(&packet.range, false)?, warnings })
 }
 
-fn add_work(packet: &mut Packet, focus: &Focus, task: Option<&Task>, git: Git) -> Result<Vec<u8>> {
+fn add_work(packet: &mut Packet, focus: &Focus, task: Option<&Task>, git: Git) -> Result<Diff> {
     let status = git.full_status()?;
     let content = Content::from_status(focus.project, git, status)?;
     let git = &content.git;
@@ -107,6 +128,8 @@ fn add_work(packet: &mut Packet, focus: &Focus, task: Option<&Task>, git: Git) -
     let files = with_records.as_ref().unwrap_or(&content.files);
     let mut work = work::of(focus, task, git, files)?;
     work.retain(|path| if is_plan { is_of_plan(focus, git, path) } else { is_of_product(&content, path) });
+    let mut warnings = base_warnings(focus, task, git, !is_plan && work.before.is_empty())?;
+    warnings.extend(origin_warnings(&work));
 
     let tasks: Vec<&Task> = task.map_or_else(|| focus.plan.tasks.iter().collect(), |task| vec![task]);
     packet.range = format!("{}..worktree", work.base);
@@ -118,7 +141,46 @@ fn add_work(packet: &mut Packet, focus: &Focus, task: Option<&Task>, git: Git) -
     packet.context_files = frozen(focus.project, context_files(focus, &tasks))?;
     packet.diff_files = work.paths();
     runtime::remember(focus.project, &content.digest, &content.files.moment);
-    git.patch_of_work(&work, files)
+    Ok(Diff { patch: git.patch_of_work(&work, files)?, warnings })
+}
+
+/// With the base lost and nothing to show, a review could only approve what it never saw.
+fn base_warnings(focus: &Focus, task: Option<&Task>, git: &Git, shows_nothing: bool) -> Result<Vec<String>> {
+    let mut warnings = vec![];
+    if let Some(task) = task.filter(|task| task.started_from.is_some()) {
+        if work::start_and_fork(task, git).is_some() {
+            return Ok(warnings);
+        }
+        warnings.push(format!(
+            "The commit that task {} started from is not in this history, so the whole Change's work is shown.",
+            task.id
+        ));
+    }
+    if let Beginning::OutOfSight(oldest) = work::beginning(focus, git) {
+        let remedy = "run `git fetch --unshallow`, or give --range";
+        ensure!(!shows_nothing, "the history does not reach back to where the Change began; {remedy}");
+        warnings.push(format!(
+            "The history does not reach back to where the Change began, so its work up to {} is missing; {remedy}.",
+            oldest.to_hex_with_len(7)
+        ));
+    }
+    Ok(warnings)
+}
+
+fn origin_warnings(work: &Work) -> Vec<String> {
+    let mut warnings = vec![];
+    let doubtful = work.doubtful_paths();
+    if !doubtful.is_empty() {
+        warnings.push(format!("Included, though it may be others' work: {}.", text::some_of(&doubtful, 10)));
+    }
+    let mut by_change: BTreeMap<&String, Vec<String>> = BTreeMap::new();
+    for (path, change) in &work.left_out {
+        by_change.entry(change).or_default().push(path.to_string());
+    }
+    for (change, paths) in by_change {
+        warnings.push(format!("Left out, as committed with the Change {change}: {}.", text::some_of(&paths, 10)));
+    }
+    warnings
 }
 
 fn is_of_plan(focus: &Focus, git: &Git, path: &BStr) -> bool {
