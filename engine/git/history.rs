@@ -91,7 +91,7 @@ impl Git {
             }
             oldest = Some(commit);
         }
-        match (base, oldest) {
+        match (base.filter(|_| !starts.contains(&self.empty_tree())), oldest) {
             (Some(base), _) => Beginning::After(base),
             (None, Some(oldest)) if oldest.parent_ids().next().is_some() => Beginning::OutOfSight(oldest.id),
             (None, oldest) => Beginning::WithRepository(oldest.map(|root| root.id)),
@@ -99,18 +99,22 @@ impl Git {
     }
 
     /// The newest first parent that `commit` shares with HEAD: itself, unless it was rewritten or is on another branch.
+    /// The empty tree if they share none, and None if that cannot be told.
     pub fn fork_of(&self, commit: ObjectId) -> Option<ObjectId> {
         if !self.repository.has_object(commit) {
             return None;
         }
         let mut line = HashSet::new();
+        let mut is_whole = false;
         for ours in self.history() {
             if ours.id == commit {
                 return Some(commit);
             }
             line.insert(ours.id);
+            is_whole = ours.parent_ids().next().is_none();
         }
-        self.history_from(Some(commit)).map(|theirs| theirs.id).find(|id| line.contains(id))
+        let shared = self.history_from(Some(commit)).map(|theirs| theirs.id).find(|id| line.contains(id));
+        shared.or(is_whole.then(|| self.empty_tree()))
     }
 
     pub(super) fn parents(&self, commit: ObjectId) -> Vec<ObjectId> {

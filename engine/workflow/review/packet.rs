@@ -156,6 +156,11 @@ fn base_warnings(focus: &Focus, task: Option<&Task>, git: &Git, shows_nothing: b
             task.id
         ));
     }
+    let is_lost = |task: &Task| task.started_from.as_ref().is_some_and(|start| git.resolve(start).is_err());
+    if focus.plan.tasks.iter().any(is_lost) {
+        warnings
+            .push("A task's start is lost, so any work committed before the Change's intent may be missing.".into());
+    }
     if let Beginning::OutOfSight(oldest) = work::beginning(focus, git) {
         let remedy = "run `git fetch --unshallow`, or give --range";
         ensure!(!shows_nothing, "the history does not reach back to where the Change began; {remedy}");

@@ -105,6 +105,16 @@ fn a_task_whose_start_is_gone_gets_the_changes_work_and_a_warning() {
     move_to_clone(&mut world, &[]);
     assert_work(&world, &["ours"]);
     has(&world.ubp(&["review", "start", "--task", "t1"]).ok().stdout, &["the whole Change's work"]);
+    has(&review(&world, &["--change"])["warnings"], &["start is lost"]);
+}
+
+#[test]
+fn work_amended_into_the_first_commit_is_kept() {
+    let world = started("main", false);
+    world.git(&["add", "ours.py"]);
+    world.git(&["commit", "--amend", "--no-edit"]);
+    assert_eq!(review(&world, &["--task", "t1"])["diff_files"], json!(["ours.py"]));
+    has(&review(&world, &["--change"])["diff_files"], &["ours.py"]);
 }
 
 #[test]
