@@ -21,9 +21,8 @@ impl Git {
         Ok(listed_by(&mut self.diff(&["--name-only", "-z", range]))?.iter().map(ToString::to_string).collect())
     }
 
-    /// With `is_binary` it can be applied, whatever the files hold.
-    pub fn patch_of_range(&self, range: &str, is_binary: bool) -> Result<Vec<u8>> {
-        output_of(self.diff(&[range]).args(is_binary.then_some("--binary")))
+    pub fn patch_of_range(&self, range: &str) -> Result<Vec<u8>> {
+        output_of(&mut self.diff(&[range]))
     }
 
     fn diff(&self, arguments: &[&str]) -> Command {

@@ -115,7 +115,7 @@ fn add_range(packet: &mut Packet, project: &Project, git: &Git, range: &str) -> 
     packet.range = format!("{}..{to}", fork.unwrap_or(from));
     packet.diff_files = git.changed_in(&packet.range)?;
     packet.context_files = frozen(project, [paths::NORTH_STAR.into()].into())?;
-    Ok(Diff { patch: git.patch_of_range(&packet.range, false)?, warnings })
+    Ok(Diff { patch: git.patch_of_range(&packet.range)?, warnings })
 }
 
 fn add_work(packet: &mut Packet, focus: &Focus, task: Option<&Task>, git: Git) -> Result<Diff> {
