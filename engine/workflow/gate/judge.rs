@@ -7,6 +7,7 @@ use crate::store::acceptance::Criterion;
 use crate::store::change::{Change, State};
 use crate::store::config::Config;
 use crate::store::evidence::{self, Proof};
+use crate::store::plan::Plan;
 use crate::store::promise::Promises;
 use crate::store::test_report::TestReport;
 use crate::store::{intent, paths};
@@ -128,8 +129,11 @@ impl<'a> Judge<'a> {
     fn change(&mut self, change: &Change) -> Result<()> {
         let (project, id) = (self.runner.project, &change.id);
         let at_fork = self.range.text_in(self.content, self.range.fork, &change.intent_path());
-        // Later Changes may rightly have undone what it promised.
         if change.state != State::Active && at_fork.is_some() {
+            // Later Changes may rightly have undone what it promised, but a merge can bring it a late task.
+            if change.state == State::Archive {
+                self.tasks(&Plan::read(project, change)?);
+            }
             return Ok(());
         }
         if change.state == State::Abandoned {
@@ -152,15 +156,19 @@ impl<'a> Judge<'a> {
             }
         }
         self.outcome.changes.push(format!("{}{id}", self.content.git.prefix));
-        for task in focus.plan.unfinished() {
-            self.add(Code::UnfinishedTask, &task.ledger, format!("Task {} is {}.", task.full_id(), task.status.name()));
-        }
+        self.tasks(&focus.plan);
         for problem in &subject.problems {
             self.add(Code::Blocked, &problem.file, problem.to_string()).line = Some(problem.line);
         }
         self.promises(&subject)?;
         self.findings(&focus)?;
         self.acceptance(&subject)
+    }
+
+    fn tasks(&mut self, plan: &Plan) {
+        for task in plan.unfinished() {
+            self.add(Code::UnfinishedTask, &task.ledger, format!("Task {} is {}.", task.full_id(), task.status.name()));
+        }
     }
 
     fn promises(&mut self, subject: &Subject) -> Result<()> {
