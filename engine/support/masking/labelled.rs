@@ -1,12 +1,15 @@
 //! Finds values that a name or a header marks as credentials.
 
 use super::view::occurrences;
+use super::{connections, fields};
 use crate::support::secrets::{self, Syntax};
 use std::ops::Range;
 
 pub fn find(text: &[u8]) -> Vec<Range<usize>> {
     let mut found = authorizations(text);
     let text = with_same_offsets(text);
+    found.extend(fields::find(&text));
+    found.extend(connections::find(&text));
     for range in secrets::find(&text, Syntax::Plain) {
         if text[..range.start].ends_with("PRIVATE KEY-----") {
             // Keys are found apart, since one that never ends would take the rest of the text with it here.

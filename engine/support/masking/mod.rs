@@ -3,7 +3,9 @@
 //! Unlike the guard, it errs towards masking: that costs a word of a log, and a leak costs far more. Each search runs
 //! on the text as it is and after each layer of escapes comes off, and takes linear time.
 
+mod connections;
 mod escapes;
+mod fields;
 mod keys;
 mod labelled;
 #[cfg(test)]

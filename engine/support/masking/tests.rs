@@ -141,11 +141,38 @@ fn masks_a_weak_authorization_header() {
 }
 
 #[test]
+fn masks_a_password_that_its_place_marks() {
+    let password = made_up("", 10);
+    for form in [
+        "curl -u admin:§ x",
+        "curl -su 'admin:§' x",
+        "mysql -uroot -p§ shop",
+        "sshpass -p § ssh -p 22 host",
+        "Server=x;Pwd=§;",
+        "<password>§</password>",
+        "root:§@tcp(db:3306)/x",
+        "jdbc:oracle:thin:scott/§@db",
+        "('password', '§')",
+        "Cookie: sessionid=§; other=§",
+        "Set-Cookie: id=§; Path=/",
+        "{'set-cookie': ['id=§; Path=/']}",
+        "\"password\":\n  \"§\"",
+        "password:\n  §\nuser: me",
+    ] {
+        assert_eq!(masked(&form.replace('§', &password)), form.replace('§', "[masked]"));
+    }
+    assert_eq!(masked(&format!("password = \"two words {password}\"")), "password = \"[masked]\"");
+}
+
+#[test]
 fn leaves_ordinary_output_alone() {
     for text in [
         "",
         "http://host:8080/@scope/name and http://registry:4873/name@1.0.0",
         "postgres://u:${DB_PASSWORD}@h postgres://u:$DB_PASSWORD@h http://h:${PORT}/@scope",
+        "PWD=/srv/shop2 mkdir -p a1; docker run -u 1000:1000 x; mysql -p shop; curl -u me:$PASSWORD",
+        "('password', 'email') login <user> <password> <host> {\"token\": \"end of file\"}",
+        "password:\n  type: string\nCookie: none was sent",
         "ssh://git@host:22/repo http://[::1]:80/@x",
         "http://localhost:3000\nme@home",
         r#"{"url":"redis://cache:6379","mail":"me@home"}"#,

@@ -60,7 +60,7 @@ fn has_port(view: &View, start: usize, host: &[u8], after_colon: &[u8]) -> bool 
 }
 
 /// Whether `text` names a variable and does not give its value.
-fn is_reference(text: &[u8]) -> bool {
+pub fn is_reference(text: &[u8]) -> bool {
     let is_name = |name: &[u8]| name.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(byte));
     match text {
         [b'$', b'{', name @ .., b'}'] | [b'$', b'(', name @ .., b')'] | [b'{', b'{', name @ .., b'}', b'}'] => {

@@ -8,10 +8,11 @@ use crate::store::evidence::Outcome;
 use crate::support::environment::Environment;
 use crate::support::log::BoundedLog;
 use crate::support::process::{self, Ended};
-use crate::support::{disk, secrets, text};
+use crate::support::{disk, masking, secrets, text};
 use anyhow::{Result, bail};
+use std::ffi::{OsStr, OsString};
 use std::io::{PipeReader, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -62,7 +63,7 @@ impl Run {
 impl Runner<'_> {
     /// `directory` is the project's root, or that of a scratch copy.
     pub fn run(&self, purpose: &str, command: &str, directory: &Path) -> Result<Run> {
-        let shown = secrets::mask(command);
+        let shown = masking::mask_output(command, self.environment);
         (self.announce)(purpose, &shown);
         if let Decision::Deny(reason) =
             guard::decide(command, &self.project.root, self.project, self.environment, true).decision
@@ -89,6 +90,12 @@ impl Runner<'_> {
             .stdout(writer.try_clone()?)
             .stderr(writer);
         if directory != self.project.root {
+            // A project may be the home directory, whose ignored files the copy lacks.
+            for (name, value) in self.environment.variables.iter().filter(|(name, _)| *name != "HOME") {
+                if let Some(moved) = pointed_at_copy(value, &self.project.root, directory) {
+                    shell.env(name, moved);
+                }
+            }
             // With a shared one, what is built here would later pass for the checkout's own.
             shell.env_remove("CARGO_TARGET_DIR");
         }
@@ -104,8 +111,9 @@ impl Runner<'_> {
         let duration = started.elapsed();
         let mut heard = listener.finish();
         let log = heard.log.text(self.environment);
-        let hidden = script::hidden_output(notes.path());
-        if hidden.exists() {
+        for hidden in script::hidden_output(notes.path()) {
+            heard.count(b"\n");
+            heard.tally.start_another_output();
             disk::stream(&hidden, |chunk| heard.count(chunk))?;
         }
 
@@ -123,7 +131,7 @@ impl Runner<'_> {
             Ended::Exited(status) if status.code().is_none() => run.reason = Some(format!("it ended by {status}")),
             Ended::Exited(status) => {
                 run.exit_code = status.code();
-                let objection = heard.objection().filter(|_| !script.expects_failure);
+                let objection = heard.objection(script.has_several_runs).filter(|_| !script.expects_failure);
                 run.judge(
                     script::missing_program(notes.path()),
                     objection,
@@ -133,6 +141,21 @@ impl Runner<'_> {
         }
         Ok(run)
     }
+}
+
+/// A path or a list of paths, with those in the checkout replaced by their twins in the copy. None if it has none.
+fn pointed_at_copy(value: &OsStr, checkout: &Path, copy: &Path) -> Option<OsString> {
+    let twin = |path: &Path| {
+        if !path.is_absolute() || path.starts_with(copy) {
+            return None;
+        }
+        let resolved = disk::resolve(path);
+        let relative = path.strip_prefix(checkout).or(resolved.strip_prefix(disk::resolve(checkout))).ok()?;
+        Some(copy.join(relative).components().collect::<PathBuf>()).filter(|twin| twin.exists())
+    };
+    let paths: Vec<PathBuf> = std::env::split_paths(value).collect();
+    let moved: Vec<PathBuf> = paths.iter().map(|path| twin(path).unwrap_or_else(|| path.clone())).collect();
+    if moved == paths { None } else { std::env::join_paths(moved).ok() }
 }
 
 impl Run {
@@ -185,9 +208,9 @@ impl Heard {
         }
     }
 
-    fn objection(&mut self) -> Option<Objection> {
+    fn objection(&mut self, has_several_runs: bool) -> Option<Objection> {
         self.count(b"\n");
-        self.tally.objection()
+        self.tally.objection().or_else(|| self.tally.empty_run().filter(|_| has_several_runs))
     }
 }
 
@@ -218,5 +241,25 @@ impl Listener {
             process::pause(draining);
         }
         self.heard.lock().map(|mut heard| std::mem::take(&mut *heard)).unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::pointed_at_copy;
+    use std::ffi::OsStr;
+
+    #[test]
+    fn paths_in_the_checkout_move_to_the_copy_if_it_has_them() {
+        let directory = tempfile::tempdir().unwrap();
+        for path in ["real/src", "real/venv", "copy/src"] {
+            std::fs::create_dir_all(directory.path().join(path)).unwrap();
+        }
+        let (checkout, copy) = (directory.path().join("real"), directory.path().join("copy"));
+        let expanded = |text: &str| text.replace('@', directory.path().to_str().unwrap());
+        let moved = |text: &str| pointed_at_copy(OsStr::new(&expanded(text)), &checkout, &copy);
+        assert_eq!(moved("@/real"), Some(expanded("@/copy").into()));
+        assert_eq!(moved("@/real/src:@/real/venv::src"), Some(expanded("@/copy/src:@/real/venv::src").into()));
+        assert_eq!(moved("@/really/src"), None);
     }
 }

@@ -1,5 +1,6 @@
 //! What the author of a command means by its parts, as far as their spelling tells.
 
+use super::runners;
 use super::tree::{Form, Item, Pipeline, Role, Stage, Word};
 use brush_parser::word::WordPiece;
 
@@ -34,7 +35,7 @@ pub fn program(stage: &Stage) -> &str {
     invocation(stage).first().map_or("", base_name)
 }
 
-fn base_name(word: &Word) -> &str {
+pub fn base_name(word: &Word) -> &str {
     let name = word.text.rsplit('/').next().unwrap_or_default();
     name.trim_matches(['"', '\'', '\\'])
 }
@@ -63,7 +64,7 @@ pub fn is_test_runner(stage: &Stage) -> bool {
     stage.bodies.iter().flat_map(|(_, items)| stages(items)).any(is_test_runner)
 }
 
-fn is_lookup(stage: &Stage) -> bool {
+pub fn is_lookup(stage: &Stage) -> bool {
     let is_command_v = matches!(&stage.words[..], [name, flag, ..] if name.text == "command" && flag.text == "-v");
     is_command_v || matches!(program(stage), "which" | "type" | "hash")
 }
@@ -76,8 +77,9 @@ pub fn stages(items: &[Item]) -> impl Iterator<Item = &Stage> {
 pub fn is_plain(items: &[Item]) -> bool {
     let [item] = items else { return false };
     let is_plain_stage = |stage: &Stage| {
-        let has_substitution = stage.expanded_words().any(|word| word.text.contains("$(") || word.text.contains('`'));
-        stage.form == Form::Simple && stage.bodies.is_empty() && !has_substitution && shell_script(stage).is_none()
+        let has_commands = !stage.bodies.is_empty() || stage.expanded_words().any(Word::has_substitution);
+        let has_script = shell_script(stage).is_some() || evaluated_script(stage).is_some();
+        stage.form == Form::Simple && !has_commands && !has_script && runners::log_files(stage).is_empty()
     };
     let is_plain_pipeline = |pipeline: &Pipeline| {
         !pipeline.follows_or && pipeline.bangs.is_empty() && pipeline.only_stage().is_some_and(is_plain_stage)
@@ -93,7 +95,18 @@ pub fn shell_script(stage: &Stage) -> Option<(&Word, String)> {
     }
     let options = arguments.iter().take_while(|word| word.text.starts_with('-') || word.text == "pipefail").count();
     let has_script = arguments[..options].iter().any(|word| !word.text.starts_with("--") && word.text.contains('c'));
-    let word = arguments.get(options).filter(|_| has_script)?;
+    literal(arguments.get(options).filter(|_| has_script)?)
+}
+
+/// The literal script of `eval`, and the word that holds it.
+pub fn evaluated_script(stage: &Stage) -> Option<(&Word, String)> {
+    match invocation(stage) {
+        [name, word] if name.text == "eval" => literal(word),
+        _ => None,
+    }
+}
+
+fn literal(word: &Word) -> Option<(&Word, String)> {
     for part in word.pieces().ok()? {
         if !matches!(part.piece, WordPiece::Text(_) | WordPiece::SingleQuotedText(_) | WordPiece::EscapeSequence(_)) {
             return None;
@@ -182,33 +195,64 @@ pub fn has_meaningless_status(pipeline: &Pipeline, previous: Option<&Item>) -> b
     program(stage) == "wait" && previous.is_some_and(|item| program(&item.pipelines[0].stages[0]) == "kill")
 }
 
-pub fn why_it_cannot_fail(items: &[Item]) -> Option<&'static str> {
-    if items.is_empty() {
-        return Some("it runs nothing; write a command that exits with 0 only when the criterion holds");
-    }
-    if items.iter().all(|item| item.is_background) {
-        return Some("it only starts a background job, so it can never fail; remove the `&`, or add a check after it");
-    }
-    let [item] = items else { return None };
-    let last = item.pipelines.last()?;
-    let stage = last.only_stage().filter(|_| !last.is_negated())?;
-    if item.pipelines.len() == 1 && stage.form == Form::Group {
-        return why_it_cannot_fail(&stage.bodies.first()?.1);
-    }
-    let succeeds = match program(stage) {
-        "exit" => stage.words.get(1).is_some_and(|code| code.text == "0"),
-        name => matches!(name, "true" | ":" | "echo" | "printf"),
-    };
-    // `grep -q bad file && exit 1 || true` can fail.
-    (last.follows_or && succeeds && !may_exit_with_failure(items)).then_some(
-        "what follows its last `||` always succeeds, so it can never fail; remove that part, or write `! command` \
-         if the command has to fail",
-    )
+/// Whether it prints the status of the command before, which inside a substitution hands it on to be looked at.
+pub fn prints_status(pipeline: &Pipeline) -> bool {
+    pipeline.stages[0].words.iter().any(expands_status)
 }
 
-fn may_exit_with_failure(items: &[Item]) -> bool {
-    stages(items).any(|stage| {
-        let exits = program(stage) == "exit" && stage.words.get(1).is_none_or(|code| code.text != "0");
-        exits || stage.bodies.iter().any(|(_, inner)| may_exit_with_failure(inner))
-    })
+/// Whether the command waits for all its jobs at once, and never ends or names one of them.
+pub fn awaits_all_jobs(text: &str, items: &[Item]) -> bool {
+    let is_bare_wait = |item: &Item| {
+        let stage = &item.pipelines[0].stages[0];
+        program(stage) == "wait" && stage.words.len() == 1 && !item.pipelines.iter().any(|next| next.follows_or)
+    };
+    items.iter().any(is_bare_wait) && !["kill", "$!", "${!}", "jobs -"].iter().any(|mark| text.contains(mark))
+}
+
+/// Whether it is a loop that waits for something, and so expects failures on the way.
+pub fn is_polling(stage: &Stage) -> bool {
+    stage.has_role(Role::Loop) && stage.contains(&|inner| program(inner) == "sleep")
+}
+
+/// Whether only a closed pipe ends it: `tail -f`, or `while true` with no way out.
+pub fn is_endless(stage: &Stage) -> bool {
+    let follows = ["-f", "-F", "--follow"].iter().any(|flag| stage.has_word(flag));
+    match program(stage) {
+        "tail" | "journalctl" => return follows,
+        "docker" | "podman" | "kubectl" => {
+            let mut after_logs = stage.words.iter().skip_while(|word| word.text != "logs");
+            return after_logs.any(|word| word.text == "-f" || word.text == "--follow");
+        }
+        _ => {}
+    }
+    let always_holds = |(role, items): &(Role, Vec<Item>)| {
+        *role == Role::Condition && stages(items).all(|inner| matches!(program(inner), "true" | ":" | "sleep"))
+    };
+    let has_way_out = stage.contains(&|inner| matches!(program(inner), "break" | "exit" | "return"));
+    let loops_for_ever = stage.has_role(Role::Loop) && stage.bodies.iter().any(always_holds) && !has_way_out;
+    let ends_endlessly = |(_, items): &(Role, Vec<Item>)| stages(items).last().is_some_and(is_endless);
+    loops_for_ever || stage.form == Form::Group && stage.bodies.iter().any(ends_endlessly)
+}
+
+/// Whether, in a substitution, its failure is an answer that the author looks for and no breakdown.
+pub fn fails_as_an_answer(stage: &Stage) -> bool {
+    let searches = stage.words.iter().any(|word| QUESTIONS.contains(&base_name(word)));
+    match program(stage) {
+        "xargs" | "find" if searches => true,
+        "ls" | "cat" | "find" => sends_errors(stage, "2>", "/dev/null"),
+        "git" => stage.has_word("config") || stage.has_word("check-ignore"),
+        "pidof" | "lsof" | "printenv" | "expr" | "read" => true,
+        _ => is_lookup(stage),
+    }
+}
+
+/// `./prog --bad 2>&1`, whose message is what a substitution is after.
+pub fn captures_error_message(pipeline: &Pipeline) -> bool {
+    let stage = &pipeline.stages[0];
+    let only_trims = pipeline.stages[1..].iter().all(|later| matches!(program(later), "head" | "tail"));
+    sends_errors(stage, "2>&", "1") && only_trims && !is_question(stage) && !is_test_runner(stage)
+}
+
+fn sends_errors(stage: &Stage, operator: &str, target: &str) -> bool {
+    stage.redirections.iter().any(|redirection| redirection.operator == operator && redirection.target.text == target)
 }

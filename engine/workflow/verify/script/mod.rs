@@ -1,7 +1,10 @@
 //! Turns an acceptance command into a script whose exit status 0 means that the check really held.
 
+mod futile;
 mod idioms;
+mod interpreted;
 mod rewrite;
+mod runners;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -17,28 +20,47 @@ pub struct Script {
     pub text: String,
     pub needs_bash: bool,
     pub expects_failure: bool,
+    /// Whether it calls test runners several times, so that no run makes up for an empty one.
+    pub has_several_runs: bool,
+}
+
+/// Why [`strict`] would refuse the command. Nothing is written.
+pub fn refusal(command: &str) -> Option<String> {
+    compose(command, "").err()
 }
 
 /// `notes` is an empty private directory, which must last until the run ends. The error says, to the command's
 /// author, why the command cannot be a check and what to write instead.
 pub fn strict(command: &str, notes: &Path) -> Result<Script, String> {
+    match refusal(command) {
+        Some(reason) => Err(reason),
+        None => compose(command, &write_prelude(notes)?),
+    }
+}
+
+fn compose(command: &str, notes: &str) -> Result<Script, String> {
     let items = tree::parse(command)?;
-    if let Some(reason) = idioms::why_it_cannot_fail(&items) {
+    if let Some(reason) = futile::reason(&items) {
         return Err(reason.to_owned());
     }
-    let notes = write_prelude(notes)?;
-    let load = format!("__ubp_notes={}; . \"$__ubp_notes/prelude.sh\" || exit 126;", rewrite::quote(&notes));
+    let has_several_runs = runners::has_several_runs(&items);
+    let load = format!("__ubp_notes={}; . \"$__ubp_notes/prelude.sh\" || exit 126;", rewrite::quote(notes));
     let mut rewriter = Rewriter::new(&load);
     if idioms::is_plain(&items) {
         // Any shell gives the right status here. Bash can also name a missing program.
         let text = format!("if [ -n \"${{BASH_VERSION-}}\" ]; then {load} fi; {}", rewriter.plain(command, &items));
-        return Ok(Script { text, needs_bash: false, expects_failure: idioms::any_examines_status(&items) });
+        return Ok(Script {
+            text,
+            needs_bash: false,
+            expects_failure: idioms::any_examines_status(&items),
+            has_several_runs,
+        });
     }
     // The command gets a shell of its own, so that no `exit`, `exec` or `trap` in it has the last word. It starts on
     // the first line, so that the shell's messages give its own line numbers.
     let inner = format!("{load} {}\n\n__ubp_finish \"$?\"", rewriter.checked(command)?);
     let text = format!("{load} __ubp_run {}", rewrite::quote(&inner));
-    Ok(Script { text, needs_bash: true, expects_failure: rewriter.expects_failure })
+    Ok(Script { text, needs_bash: true, expects_failure: rewriter.expects_failure, has_several_runs })
 }
 
 /// After the run: the first program that was not found anywhere in the command, if any.
@@ -47,10 +69,10 @@ pub fn missing_program(notes: &Path) -> Option<String> {
     String::from_utf8_lossy(&names).lines().next().map(str::to_owned)
 }
 
-/// The file with a test runner's output that a pipe or a redirection to /dev/null kept from us, if any.
-/// Read only its end: what was meant for /dev/null is not bounded.
-pub fn hidden_output(notes: &Path) -> PathBuf {
-    notes.join("output")
+/// The files with test runners' output that a pipe, a redirection or a terse reporter kept from us.
+/// Do not read them whole: what was meant for /dev/null is not bounded.
+pub fn hidden_output(notes: &Path) -> Vec<PathBuf> {
+    ["output", "logs", "report"].iter().map(|name| notes.join(name)).filter(|path| path.exists()).collect()
 }
 
 /// Returns the directory as a path that still holds after a `cd`.

@@ -3,6 +3,7 @@
 # Failures are noted in files, because a subshell cannot hand a variable back.
 
 __ubp_output=${__ubp_notes:?}/output
+__ubp_report=$__ubp_notes/report
 __ubp_path=$PATH
 __ubp_stages=(0)
 
@@ -10,6 +11,29 @@ command_not_found_handle() {
     printf '%s\n' "$1" >>"$__ubp_notes/missing"
     printf '%s: %s: command not found\n' "${0##*/}" "$1" >&2
     return 127
+}
+
+# NAME: notes a script that an interpreter would not find.
+__ubp_lacks() {
+    printf '%s\n' "$1" >>"$__ubp_notes/missing"
+}
+
+# Node adds an extension by itself, and shells look on PATH.
+__ubp_needs_file() {
+    [[ $# == 0 || $1 == -* || -e $1 || -e $1.js ]] || type -P -- "$1" >/dev/null || __ubp_lacks "$1"
+}
+
+__ubp_needs_npm_task() {
+    local tasks
+    tasks=$(command npm run --json --loglevel=error </dev/null) || :
+    [[ $tasks == *"\"${1-}\":"* ]] || __ubp_lacks "npm run ${1-}"
+}
+
+# FILE LAST_ARGUMENT: keeps the end of a runner's log, and the runner's status.
+__ubp_keep_log() {
+    local status=$? PATH=$__ubp_path
+    if [[ -f $1 ]]; then { command tail -c 4194304 <"$1" && echo; } >>"$__ubp_notes/logs" || :; fi
+    return "$status"
 }
 
 # Stands between two stages and reads on after the reader closed, so that the writer reaches its own end.
@@ -39,37 +63,41 @@ __ubp_echo_flag() {
 
 # A function that the command exports calls these in another shell.
 __ubp_export() {
-    export __ubp_notes __ubp_output __ubp_path
+    export __ubp_notes __ubp_output __ubp_report __ubp_path
     export -f __ubp_relay __ubp_keeping_relay __ubp_echo_flag __ubp_export __ubp_note __ubp_is_error __ubp_judge
+    export -f __ubp_lacks __ubp_needs_file __ubp_needs_npm_task __ubp_keep_log
 }
 
 # STATUS REASON
 __ubp_note() {
-    printf '%s line %s: %s\n' "$1" "${BASH_LINENO[1]}" "$2" >>"$__ubp_notes/failures"
+    printf '%s line %s: %s\n' "$1" "${BASH_LINENO[1]-${BASH_LINENO[0]}}" "$2" >>"$__ubp_notes/failures"
 }
 
 # KIND STATUS: whether the stage broke down instead of saying no. 124 to 127 are from timeout, env and the shell.
 __ubp_is_error() {
-    [[ $1 != p && $2 -ge 2 ]] || (($2 >= 124 && $2 <= 192 && $2 != 128))
+    [[ $1 == [qc] && $2 -ge 2 ]] || (($2 >= 124 && $2 <= 192 && $2 != 128))
 }
 
 # MODE SHAPE STATUS... LAST_ARGUMENT: runs after each pipeline, notes its failure and returns its status.
-# SHAPE is `!` if negated, `>` if inside a stage that writes to a pipe, then a letter a stage: `p` for a program,
-# `q` for a question such as grep, `c` for a question whose no is counted. The relays' statuses are among the others.
+# SHAPE is `!` if negated, `>` if inside a stage that writes to a pipe, `?` if nothing excuses a broken condition,
+# `~` if there are no relays, whose statuses are otherwise among the others. Then comes a letter a stage: `p` for a
+# program, `q` for a question such as grep, `c` for a question whose no is counted, `a` if any failure is an answer.
 # LAST_ARGUMENT only keeps `$_`.
 __ubp_judge() {
-    local mode=$1 shape=$2 kinds=${2##*[!pqc]} earlier=0 last status is_no_fine=''
+    local mode=$1 shape=$2 kinds=${2##*[!pqca]} earlier=0 last status relay is_no_fine=''
     shift 2
-    if [[ $shape == '!'* || $mode == negated || ($mode == condition && $kinds == *q) ]]; then is_no_fine=yes; fi
+    if [[ $shape == '!'* || $mode == negated || $mode == value || ($mode == condition && $kinds == *q) ]]; then is_no_fine=yes; fi
     __ubp_stages=()
     while (($# > 2)); do
         __ubp_stages+=("$1")
-        case ${kinds:0:1}:$1:$2:$is_no_fine in
+        if [[ $shape == *'~'* ]]; then relay=141; else relay=$2; fi
+        case ${kinds:0:1}:$1:$relay:$is_no_fine in
         ?:0:* | ?:141:141:* | c:1:* | q:1:*:yes) ;;
+        a:*) if ((!earlier)) && __ubp_is_error a "$1"; then earlier=$1; fi ;;
         *) ((earlier)) || earlier=$1 ;;
         esac
         kinds=${kinds:1}
-        shift 2
+        if [[ $shape == *'~'* ]]; then shift; else shift 2; fi
     done
     __ubp_stages+=("$1")
     last=$1
@@ -83,6 +111,8 @@ __ubp_judge() {
             # Calling this false would let `if ./suite | grep -q FAIL; then exit 1; fi` pass.
             __ubp_note "$earlier" 'a command failed before a pipe'
             status=0
+        elif [[ $kinds == q && $shape == *'?'* ]] && ((earlier || last > 1)); then
+            __ubp_note "$status" 'a condition broke down'
         fi
         if [[ $shape == '!'* ]]; then status=$((!status)); fi
     elif [[ $shape == '!'* || $mode == negated ]]; then
@@ -90,6 +120,11 @@ __ubp_judge() {
             case $mode in counted | negated) __ubp_note "$status" 'a command under ! broke down' ;; esac
         elif [[ $shape == '!'* ]]; then
             status=$((!last))
+        fi
+    fi
+    if [[ $mode == value ]]; then
+        if ((earlier)) || [[ $kinds == p && $last != 0 && $shape != '!'* ]] || __ubp_is_error "$kinds" "$last"; then
+            mode=counted
         fi
     fi
     # The pipeline around a writer decides what its SIGPIPE means.

@@ -1,7 +1,7 @@
 //! Inserts calls of the prelude into a command. All else stays as written, on the line where it was written.
 
-use super::idioms;
 use super::tree::{self, Form, Item, Pipeline, Role, Stage, Word};
+use super::{idioms, interpreted, runners};
 use brush_parser::word::WordPiece;
 use std::ops::Range;
 
@@ -18,6 +18,8 @@ enum Mode {
     Condition,
     /// It is inside a negated command, where only a breakdown fails the check.
     Negated,
+    /// Its output is an argument or an input. It fails the check, unless it only found nothing.
+    Value,
     /// It is in a function, so the caller decides.
     Called,
 }
@@ -30,6 +32,7 @@ impl Mode {
             Self::Examined => "examined",
             Self::Condition => "condition",
             Self::Negated => "negated",
+            Self::Value => "value",
             // A trap calls its function without a mode.
             Self::Called => "\"${__ubp_mode-handled}\"",
         }
@@ -39,6 +42,11 @@ impl Mode {
 #[derive(Clone, Copy)]
 struct Place {
     mode: Mode,
+    /// The command retries it or provides for its failure, so even a broken condition or substitution is fine.
+    is_excused: bool,
+    /// The substitution around it is tested for being empty or not, so no particular error message is expected.
+    is_emptiness_tested: bool,
+    are_jobs_awaited: bool,
     is_in_loop: bool,
     is_in_writer: bool,
     is_in_substitution: bool,
@@ -50,13 +58,15 @@ pub struct Rewriter<'a> {
     /// The commands that load the prelude.
     load: &'a str,
     functions: Vec<String>,
+    /// Whether a function may be a trap's or be polled.
+    are_functions_excused: bool,
     edits: Edits,
     pub expects_failure: bool,
 }
 
 impl<'a> Rewriter<'a> {
     pub fn new(load: &'a str) -> Self {
-        Self { load, functions: Vec::new(), edits: Vec::new(), expects_failure: false }
+        Self { load, functions: Vec::new(), are_functions_excused: false, edits: Vec::new(), expects_failure: false }
     }
 
     /// For a command whose status is right as it is.
@@ -68,7 +78,16 @@ impl<'a> Rewriter<'a> {
     }
 
     pub fn checked(&mut self, text: &str) -> Result<String, String> {
-        let top = Place { mode: Mode::Counted, is_in_loop: false, is_in_writer: false, is_in_substitution: false };
+        self.are_functions_excused = text.contains("trap ") || text.contains("sleep ");
+        let top = Place {
+            mode: Mode::Counted,
+            is_excused: false,
+            is_emptiness_tested: false,
+            are_jobs_awaited: false,
+            is_in_loop: false,
+            is_in_writer: false,
+            is_in_substitution: false,
+        };
         self.script(text, top)
     }
 
@@ -77,7 +96,7 @@ impl<'a> Rewriter<'a> {
         let definitions = idioms::stages(&items).filter(|stage| stage.form == Form::Definition);
         self.functions.extend(definitions.map(|stage| stage.words[0].text.clone()));
         let outer_edits = std::mem::take(&mut self.edits);
-        self.list(&items, place)?;
+        self.list(&items, Place { are_jobs_awaited: idioms::awaits_all_jobs(text, &items), ..place })?;
         Ok(apply(text, std::mem::replace(&mut self.edits, outer_edits)))
     }
 
@@ -88,11 +107,13 @@ impl<'a> Rewriter<'a> {
     fn list(&mut self, items: &[Item], place: Place) -> Result<(), String> {
         for (position, item) in items.iter().enumerate() {
             // A job stays as written, so that `$!` is still its own process.
-            if item.is_background {
+            if item.is_background && !place.are_jobs_awaited {
                 continue;
             }
             let previous = items[..position].last();
-            let is_examined = items.get(position + 1).is_some_and(|next| idioms::examines_status(&next.pipelines[0]));
+            let is_examined = items.get(position + 1).map(|next| &next.pipelines[0]).is_some_and(|next| {
+                idioms::examines_status(next) || place.mode == Mode::Value && idioms::prints_status(next)
+            });
             for (index, pipeline) in item.pipelines.iter().enumerate() {
                 let handler = item.pipelines[index + 1..].iter().find(|later| later.follows_or);
                 let mode = if idioms::decides_jump(item, index, place.is_in_loop) {
@@ -111,7 +132,9 @@ impl<'a> Rewriter<'a> {
                 };
                 // `{ ./suite; echo done; } || exit 1` does not provide for the suite's failure.
                 let is_fatal = mode == Mode::Handled && handler.is_some_and(idioms::leaves_with_failure);
-                let inside = Place { mode: if is_fatal { place.mode } else { mode }, ..place };
+                let is_provided_for = mode == Mode::Examined || mode == Mode::Handled && handler.is_some() && !is_fatal;
+                let is_excused = place.is_excused || is_provided_for;
+                let inside = Place { mode: if is_fatal { place.mode } else { mode }, is_excused, ..place };
                 self.pipeline(pipeline, mode, inside)?;
             }
         }
@@ -120,8 +143,9 @@ impl<'a> Rewriter<'a> {
 
     fn pipeline(&mut self, pipeline: &Pipeline, mut mode: Mode, mut inside: Place) -> Result<(), String> {
         self.expects_failure |= pipeline.is_negated() || idioms::examines_status(pipeline);
-        let shape = shape(pipeline, inside);
-        if pipeline.is_negated() && matches!(inside.mode, Mode::Counted | Mode::Called) {
+        let has_relays = !pipeline.stages[..pipeline.pipe_ends.len()].iter().any(idioms::is_endless);
+        let shape = self.shape(pipeline, mode, inside, has_relays);
+        if pipeline.is_negated() && matches!(inside.mode, Mode::Counted | Mode::Called | Mode::Value) {
             inside.mode = Mode::Negated;
         }
         let mut statuses = "\"${PIPESTATUS[@]}\"";
@@ -141,6 +165,7 @@ impl<'a> Rewriter<'a> {
         }
 
         self.insert(pipeline.span.start, " { ");
+        self.prepare(pipeline, mode);
         if pipeline.only_stage().is_some() {
             // PIPESTATUS does not tell the status of a compound command, so the judge has to get it unnegated.
             self.edits.extend(pipeline.bangs.iter().map(|bang| (bang.clone(), String::new())));
@@ -148,9 +173,15 @@ impl<'a> Rewriter<'a> {
         for (index, stage) in pipeline.stages.iter().enumerate() {
             let pipe_end = pipeline.pipe_ends.get(index);
             self.stage(stage, Place { is_in_writer: inside.is_in_writer || pipe_end.is_some(), ..inside })?;
-            if let Some(&pipe_end) = pipe_end {
+            if let Some(&pipe_end) = pipe_end.filter(|_| has_relays) {
                 let keeps = index == 0 && idioms::is_test_runner(stage);
                 self.insert(pipe_end, if keeps { " __ubp_keeping_relay | " } else { " __ubp_relay | " });
+            }
+        }
+        if let Some(stage) = pipeline.only_stage().filter(|_| mode == Mode::Counted && !pipeline.is_negated()) {
+            for file in runners::log_files(stage) {
+                let keep = format!("; {{ __ubp_keep_log {} \"$_\" && : \"$_\"; }} 2>/dev/null", file.text);
+                self.insert(pipeline.span.end, keep);
             }
         }
         // `&& :` keeps `set -e` from acting on the judge, and the redirection keeps it out of `set -x`.
@@ -159,12 +190,64 @@ impl<'a> Rewriter<'a> {
         Ok(())
     }
 
+    /// Notes ahead of the pipeline what its status will not tell the judge.
+    fn prepare(&mut self, pipeline: &Pipeline, mode: Mode) {
+        let may_want_failure =
+            pipeline.is_negated() || matches!(mode, Mode::Negated | Mode::Examined | Mode::Condition);
+        for stage in &pipeline.stages {
+            if may_want_failure && let Some(probe) = interpreted::probe(stage, mode == Mode::Condition) {
+                self.insert(pipeline.span.start, format!("{{ {probe}; }} 2>/dev/null; "));
+            }
+            if mode == Mode::Value
+                && let [name, code] = &stage.words[..]
+                && name.text == "exit"
+                && let Ok(code @ 1..) = code.text.parse::<u8>()
+            {
+                self.insert(pipeline.span.start, format!("__ubp_note {code} 'a substitution failed'; "));
+            }
+        }
+    }
+
+    /// The pipeline as `__ubp_judge` wants it described.
+    fn shape(&self, pipeline: &Pipeline, mode: Mode, place: Place, has_relays: bool) -> String {
+        let flags =
+            [('!', pipeline.is_negated()), ('>', place.is_in_writer), ('?', !place.is_excused), ('~', !has_relays)];
+        let mut shape: String = flags.iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| flag).collect();
+        // No match is a count of 0, as long as something goes on to look at the count.
+        let is_output_used = place.is_in_substitution || pipeline.stages.last().is_some_and(idioms::is_question);
+        let wants_message = !place.is_emptiness_tested && idioms::captures_error_message(pipeline);
+        for (index, stage) in pipeline.stages.iter().enumerate() {
+            let later = &pipeline.stages[index + 1..];
+            let counts_itself = !later.is_empty() && stage.has_word("-c");
+            let is_counted = counts_itself || later.iter().any(|stage| idioms::program(stage) == "wc");
+            let may_fail = wants_message || idioms::fails_as_an_answer(stage) || self.is_judged_inside(stage);
+            shape.push(match idioms::is_question(stage) {
+                true if is_counted && is_output_used => 'c',
+                true => 'q',
+                false if mode == Mode::Value && may_fail => 'a',
+                false => 'p',
+            });
+        }
+        shape
+    }
+
+    fn is_judged_inside(&self, stage: &Stage) -> bool {
+        let has_script = idioms::shell_script(stage).is_some() || idioms::evaluated_script(stage).is_some();
+        let is_assignment = stage.words.iter().all(idioms::is_assignment);
+        stage.form != Form::Simple || is_assignment || has_script || self.calls_function(stage)
+    }
+
+    fn calls_function(&self, stage: &Stage) -> bool {
+        idioms::invocation(stage).first().is_some_and(|name| self.functions.contains(&name.text))
+    }
+
     fn stage(&mut self, stage: &Stage, mut place: Place) -> Result<(), String> {
         if stage.form == Form::Definition {
             place.mode = Mode::Called;
+            place.is_excused |= self.are_functions_excused;
         }
-        let name = idioms::invocation(stage).first();
-        if name.is_some_and(|name| self.functions.contains(&name.text)) {
+        place.is_excused |= idioms::is_polling(stage);
+        if self.calls_function(stage) {
             self.insert(stage.start, format!(" __ubp_mode={} ", place.mode.argument()));
         }
         if idioms::program(stage) == "export" && stage.words.iter().any(|word| word.text == "-f") {
@@ -172,10 +255,20 @@ impl<'a> Rewriter<'a> {
         }
         self.keep_discarded_output(stage);
         self.nested_shell(stage, place)?;
+        if let Some((word, script)) = idioms::evaluated_script(stage).filter(|(_, script)| tree::parse(script).is_ok())
+        {
+            let checked = self.script(&script, place)?;
+            self.edits.push((word.span.clone(), quote(&checked)));
+        }
 
         // Only a bare assignment takes on the status of its substitution.
         let is_assignment = stage.form == Form::Simple && stage.words.iter().all(idioms::is_assignment);
-        let value = Place { mode: Mode::Handled, is_in_substitution: true, ..place };
+        let value = Place {
+            mode: if place.is_excused { Mode::Handled } else { Mode::Value },
+            is_emptiness_tested: stage.has_word("-z") || stage.has_word("-n"),
+            is_in_substitution: true,
+            ..place
+        };
         for word in stage.expanded_words() {
             self.word(word, if is_assignment { Place { mode: place.mode, ..value } } else { value })?;
         }
@@ -183,13 +276,30 @@ impl<'a> Rewriter<'a> {
             let inside = match role {
                 Role::Body => place,
                 Role::Loop => Place { is_in_loop: true, ..place },
+                Role::Condition if stage.has_role(Role::Loop) => {
+                    Place { mode: Mode::Condition, is_excused: true, ..place }
+                }
                 Role::Condition => Place { mode: Mode::Condition, ..place },
-                // Bash 5.2 would lose a `;` here too, and the status is not used.
-                Role::ProcessSubstitution if has_here_document(items) => continue,
-                Role::ProcessSubstitution => value,
+                // Bash 5.2 would lose a `;` here too.
+                Role::Input | Role::Output if has_here_document(items) => continue,
+                Role::Input if !idioms::stages(items).any(idioms::is_endless) => {
+                    self.input(items, Place { is_in_writer: true, ..value })?;
+                    continue;
+                }
+                Role::Input | Role::Output => Place { mode: Mode::Handled, is_excused: true, ..value },
             };
             self.list(items, inside)?;
         }
+        Ok(())
+    }
+
+    /// The reader of a `<( )` may close early too, so it gets a relay.
+    fn input(&mut self, items: &[Item], place: Place) -> Result<(), String> {
+        let pipelines: Vec<&Pipeline> = items.iter().flat_map(|item| &item.pipelines).collect();
+        let (Some(first), Some(last)) = (pipelines.first(), pipelines.last()) else { return Ok(()) };
+        self.insert(first.span.start, " ( ");
+        self.list(items, place)?;
+        self.insert(last.span.end, " ) | __ubp_relay ");
         Ok(())
     }
 
@@ -223,7 +333,7 @@ impl<'a> Rewriter<'a> {
         let Some((word, script)) = idioms::shell_script(stage) else { return Ok(()) };
         // A check may well be about what the shell makes of a script that does not parse.
         let Ok(items) = tree::parse(&script) else { return Ok(()) };
-        if idioms::is_plain(&items) && place.mode != Mode::Negated {
+        if idioms::is_plain(&items) && !matches!(place.mode, Mode::Negated | Mode::Value) {
             return Ok(());
         }
         if idioms::program(stage) == "sh" {
@@ -237,6 +347,10 @@ impl<'a> Rewriter<'a> {
 
     /// A pipe would bound the file, but would also wait for any server that the runner leaves behind.
     fn keep_discarded_output(&mut self, stage: &Stage) {
+        if let Some(reporter) = runners::dot_reporter(stage) {
+            let second = " --test-reporter-destination=stdout --test-reporter=tap --test-reporter-destination=";
+            self.insert(reporter.span.end, format!("{second}\"${{__ubp_report-/dev/null}}\""));
+        }
         for redirection in &stage.redirections {
             let errors = match redirection.operator.as_str() {
                 ">" | "1>" => "",
@@ -250,30 +364,6 @@ impl<'a> Rewriter<'a> {
             }
         }
     }
-}
-
-/// The pipeline as `__ubp_judge` wants it described.
-fn shape(pipeline: &Pipeline, place: Place) -> String {
-    let mut shape = String::new();
-    if pipeline.is_negated() {
-        shape.push('!');
-    }
-    if place.is_in_writer {
-        shape.push('>');
-    }
-    // No match is a count of 0, as long as something goes on to look at the count.
-    let is_output_used = place.is_in_substitution || pipeline.stages.last().is_some_and(idioms::is_question);
-    for (index, stage) in pipeline.stages.iter().enumerate() {
-        let later = &pipeline.stages[index + 1..];
-        let counts_itself = !later.is_empty() && stage.words.iter().any(|word| word.text == "-c");
-        let is_counted = counts_itself || later.iter().any(|stage| idioms::program(stage) == "wc");
-        shape.push(match idioms::is_question(stage) {
-            true if is_counted && is_output_used => 'c',
-            true => 'q',
-            false => 'p',
-        });
-    }
-    shape
 }
 
 fn has_here_document(items: &[Item]) -> bool {

@@ -1,4 +1,4 @@
-use super::{hidden_output, missing_program, strict};
+use super::{hidden_output, missing_program, refusal, strict};
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::process::{Command, Output, Stdio};
@@ -64,7 +64,7 @@ fn a_pipeline_fails_when_any_part_fails() {
         (3, "env A=1 bash -ec \"SUITE | tail -1\""),
         (7, "SUITE | tail -1 || exit 7"),
         (7, "if SUITE | tail -1; then :; else exit 7; fi"),
-        (0, "echo \"$(SUITE | tail -1)\""),
+        (3, "echo \"$(SUITE | tail -1)\""),
         (1, "grep z f | tail -1"),
         (1, "grep z f | wc -l"),
         (0, "grep z f | wc -l | grep -q '^ *0$'"),
@@ -120,7 +120,7 @@ fn strictness_does_not_steer_around_a_failing_branch() {
         (7, "if ! SUITE | tail -1; then exit 7; fi"),
         (7, "if SUITE | grep -q FAIL; then exit 7; fi"),
         (7, "SUITE | grep -q FAIL && exit 7 || true"),
-        (3, "if SUITE | grep -q ok; then exit 0; fi"),
+        (3, "if SUITE | grep -q ok; then exit 0; fi; false"),
     ]);
 }
 
@@ -162,7 +162,8 @@ fn a_failure_that_is_provided_for_is_none() {
     assert_statuses(&[
         (0, "if false; then :; fi; while false; do :; done"),
         (0, "false || true; true"),
-        (0, "false & wait"),
+        (0, "false & wait || true; true"),
+        (0, "sleep 5 & kill $!; wait"),
         (0, "SUITE; test $? -eq 3"),
         (0, "SUITE; s=$?; [[ $s = 3 ]]"),
         (0, "SUITE; if (($? != 3)); then exit 1; fi"),
@@ -178,10 +179,97 @@ fn a_failure_that_is_provided_for_is_none() {
 }
 
 #[test]
+fn a_substitution_hides_no_failure() {
+    assert_statuses(&[
+        (2, "test -z \"$(grep -r TODO absent)\""),
+        (2, "[ -z \"$(grep -r TODO absent)\" ] && echo ok"),
+        (2, "if [ -n \"$(grep -r TODO absent)\" ]; then exit 1; fi"),
+        (3, "test -z \"$(SUITE | grep z)\""),
+        (1, "test -z \"$(false 2>&1)\""),
+        (3, "test \"$(echo 2; exit 3)\" = 2"),
+        (3, "export A=$(SUITE)"),
+        (3, "diff <(SUITE) <(SUITE)"),
+        (0, "test -z \"$(grep z f)\" && test -z \"$(cat f | grep z | sort)\""),
+        (0, "test \"$(grep -c z f)\" = 0"),
+        (0, "test -z \"$(for a in 1 2; do grep z f; done)$(sh -c 'grep z f')\""),
+        (0, "g() { grep z f; }; test -z \"$(g)\""),
+        (0, "test -z \"$(echo f | xargs grep z)$(command -v nosuch)$(ls *.tmp 2>/dev/null)\""),
+        (0, "test \"$(SUITE >/dev/null; echo $?)\" = 3"),
+        (0, "test -n \"$(SUITE || true)\""),
+        (0, "[[ $(ls absent 2>&1) == *absent* ]]"),
+        (0, "until [ \"$(cat late)\" = a ]; do echo a >late; done"),
+        (0, "diff <(grep z f) /dev/null && grep -q x <(BIG) && head -1 <(yes)"),
+    ]);
+}
+
+#[test]
+fn a_broken_question_is_no_answer() {
+    assert_statuses(&[
+        (2, "if grep -q TODO absent; then exit 1; fi"),
+        (2, "grep -q TODO absent && exit 1 || exit 0"),
+        (2, "for a in f absent; do if grep -q TODO $a; then exit 1; fi; done"),
+        (3, "if SUITE | grep -q z; then exit 1; fi"),
+        (0, "if grep -q TODO f; then exit 1; fi"),
+        (0, "until grep -q a late; do echo a >late; done"),
+        (0, "for a in 1 2; do grep -q a late && break; echo a >late; sleep 0; done"),
+    ]);
+}
+
+#[test]
+fn a_missing_script_is_no_expected_failure() {
+    assert_statuses(&[
+        (127, "! sh nosuch.sh"),
+        (127, "! python3 -u nosuch.py 2>/dev/null"),
+        (127, "! python3 -m nosuchmod"),
+        (127, "! node nosuch.js"),
+        (127, "! npm run nosuch"),
+        (127, "sh nosuch.sh; test $? -ne 0"),
+        (0, "! sh suite"),
+        (0, "set -eu; ! sh -e suite; ! sh -c false"),
+        (0, "mkdir d; echo 'exit(1)' >d/m.py; ! command -v python3 || ! PYTHONPATH=d python3 -m m"),
+    ]);
+}
+
+#[test]
+fn jobs_and_eval_hide_no_failure() {
+    assert_statuses(&[
+        (3, "SUITE & wait"),
+        (3, "for a in 1 2; do SUITE | cat & done; wait"),
+        (0, "true & true & wait"),
+        (3, "eval 'SUITE | tail -1'"),
+        (0, "eval 'a=1; b=2'; test $a$b = 12"),
+    ]);
+}
+
+#[test]
+fn an_endless_writer_ends_with_its_reader() {
+    assert_statuses(&[
+        (0, "(while true; do echo ready; sleep 0.05; done) | grep -q ready"),
+        (0, "while :; do echo ready; sleep 0.05; done | cat | head -1"),
+        (3, "while :; do echo ready; sleep 0.05; done | SUITE"),
+        (3, "while true; do SUITE; break; done | grep -q ok"),
+    ]);
+}
+
+#[test]
+fn only_runs_that_are_written_out_count_apart() {
+    let has_several_runs = |command| strict(command, &notes(&scratch())).unwrap().has_several_runs;
+    assert!(has_several_runs("pytest a.py && python3 -m pytest b.py"));
+    assert!(!has_several_runs("make test && npm test"));
+}
+
+#[test]
 fn what_cannot_be_a_check_is_refused() {
     let endings = ["a || true", "a || :", "a && b || echo no", "a || printf no", "a || exit 0", "(a || true)"];
     for command in endings.into_iter().chain(["a &", "", "# a", "if a", "echo 'a", "a |", "echo $(if)"]) {
         assert!(strict(command, &notes(&scratch())).is_err(), "{command}");
+    }
+    for command in ["if a; then echo PASS; else echo FAIL; fi", "cd d && if a; then echo ok; fi", "pytest --co -qq"] {
+        assert!(refusal(command).is_some(), "{command}");
+        assert_eq!(refusal(command), strict(command, &notes(&scratch())).err());
+    }
+    for command in ["if a; then echo ok; else exit 1; fi", "if a; then b; fi", "b; if a; then echo note; fi"] {
+        assert_eq!(refusal(command), None, "{command}");
     }
 }
 
@@ -204,10 +292,11 @@ fn a_script_says_what_it_needs_and_expects() {
 
 #[test]
 fn a_runners_hidden_output_is_kept() {
-    let kept = |command| fs::read_to_string(hidden_output(&notes(&run(command).1))).ok();
+    let kept = |command| fs::read_to_string(hidden_output(&notes(&run(command).1)).first()?).ok();
     for command in ["./runner suite | grep -q ok", "./runner suite >/dev/null 2>&1", "./runner suite &>/dev/null"] {
         assert_eq!(kept(command).as_deref(), Some("ok\nFAIL\n"), "{command}");
     }
+    assert_eq!(kept("./runner suite >log 2>&1; rm log").as_deref(), Some("ok\nFAIL\n\n"));
     assert_eq!(kept("cat suite | head -1"), None);
     let long = kept("./runner -c 'seq 1000000' test | head -1").unwrap();
     assert!(long.len() == 4 << 20 && long.ends_with("\n1000000\n"));

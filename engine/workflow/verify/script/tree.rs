@@ -54,7 +54,10 @@ pub enum Role {
     Body,
     Loop,
     Condition,
-    ProcessSubstitution,
+    /// `<( )`
+    Input,
+    /// `>( )`
+    Output,
 }
 
 pub struct Redirection {
@@ -83,12 +86,30 @@ impl Pipeline {
 }
 
 impl Stage {
+    pub fn has_word(&self, text: &str) -> bool {
+        self.words.iter().any(|word| word.text == text)
+    }
+
+    pub fn has_role(&self, wanted: Role) -> bool {
+        self.bodies.iter().any(|(role, _)| *role == wanted)
+    }
+
+    /// Whether `test` holds for a command inside this one, at any depth.
+    pub fn contains(&self, test: &dyn Fn(&Stage) -> bool) -> bool {
+        let pipelines = self.bodies.iter().flat_map(|(_, items)| items).flat_map(|item| &item.pipelines);
+        pipelines.flat_map(|pipeline| &pipeline.stages).any(|inner| test(inner) || inner.contains(test))
+    }
+
     pub fn expanded_words(&self) -> impl Iterator<Item = &Word> {
         self.words.iter().chain(self.redirections.iter().map(|redirection| &redirection.target))
     }
 }
 
 impl Word {
+    pub fn has_substitution(&self) -> bool {
+        self.text.contains("$(") || self.text.contains('`')
+    }
+
     /// Its parts, with double quotes opened up. Positions count from the start of the word.
     pub fn pieces(&self) -> Result<Vec<WordPieceWithSource>, String> {
         let mut pieces = Vec::new();
@@ -251,8 +272,9 @@ impl Reader {
         stage.form = self.compound(&mut stage)?;
         loop {
             if matches!(self.peek(0), "<" | ">") && self.peek(1) == "(" {
+                let role = if self.peek(0) == "<" { Role::Input } else { Role::Output };
                 self.next += 2;
-                self.body(&mut stage, Role::ProcessSubstitution, ")")?;
+                self.body(&mut stage, role, ")")?;
             } else if self.is_at_redirection() {
                 self.redirection(&mut stage)?;
             } else if stage.form == Form::Simple && self.is_at_word() {

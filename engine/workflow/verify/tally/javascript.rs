@@ -7,6 +7,7 @@ use std::mem::take;
 #[derive(Default)]
 pub struct Node {
     pub outcome: Outcome,
+    pub has_empty_run: bool,
     /// Node reports a file in which no test ran as one passing test, named by the file's path.
     empty_files: u64,
     /// The next top-level result is a group of tests, whatever its name.
@@ -22,6 +23,10 @@ impl Node {
 
     pub fn read_line(&mut self, line: &str) {
         self.read_summary_line(line);
+        let junit_pass = between(line, "\t<testcase name=\"", "/>").and_then(|rest| rest.split('"').next());
+        if junit_pass.is_some_and(Self::is_test_file) {
+            self.empty_files += 1;
+        }
         let unindented = line.trim_start();
         if !["ok ", "not ok ", "✔ ", "✖ ", "﹣ ", "▶ "].iter().any(|mark| unindented.starts_with(mark)) {
             return;
@@ -35,7 +40,10 @@ impl Node {
 
     fn read_summary_line(&mut self, line: &str) {
         let position = take(&mut self.summary_lines);
-        let Some(text) = line.strip_prefix("# ").or(line.strip_prefix("ℹ ")) else { return };
+        let Some(text) = line.strip_prefix("# ").or(line.strip_prefix("ℹ ")).or(between(line, "\t<!-- ", " -->"))
+        else {
+            return;
+        };
         let Some((label, count)) = text.split_once(' ') else { return };
         let Some(count) = number(count) else { return };
         if label != Self::SUMMARY_LABELS[position] {
@@ -45,7 +53,9 @@ impl Node {
             "pass" => self.passed = count,
             "fail" => self.failed = count,
             "cancelled" => {
-                self.outcome.add_run(self.passed > take(&mut self.empty_files), self.failed > 0 || count > 0);
+                let some_ran = self.passed > take(&mut self.empty_files);
+                self.outcome.add_run(some_ran, self.failed > 0 || count > 0);
+                self.has_empty_run |= !some_ran;
                 return;
             }
             _ => {}
@@ -81,6 +91,7 @@ impl Node {
 #[derive(Default)]
 pub struct Jest {
     pub outcome: Outcome,
+    pub has_empty_run: bool,
 }
 
 impl Jest {
@@ -88,7 +99,9 @@ impl Jest {
         if line == "No tests found, exiting with code 0" {
             self.outcome.add(Outcome::NoneRan);
         } else if let Some(tests) = Self::counts(line, "Tests:       ") {
-            self.outcome.add_run(tests.sum(&["passed", "failed"]) > 0, false);
+            let some_ran = tests.sum(&["passed", "failed"]) > 0;
+            self.outcome.add_run(some_ran, false);
+            self.has_empty_run |= !some_ran;
         } else if let Some(suites) = Self::counts(line, "Test Suites: ") {
             // Failures are taken from the suites, which also count files that do not load.
             self.outcome.add_run(false, suites.sum(&["failed"]) > 0);
@@ -104,12 +117,15 @@ impl Jest {
 #[derive(Default)]
 pub struct Vitest {
     pub outcome: Outcome,
+    pub has_empty_run: bool,
     inside_summary: bool,
+    inside_junit: bool,
 }
 
 impl Vitest {
     /// The closing summary has two spaces after each heading, the live one on a terminal only one.
     pub fn read_line(&mut self, line: &str) {
+        self.read_report_line(line);
         if line == "No test files found, exiting with code 0" {
             self.outcome.add(Outcome::NoneRan);
         } else if let Some(files) = Self::counts(line, " Test Files  ") {
@@ -117,12 +133,38 @@ impl Vitest {
             self.outcome.add_run(false, files.sum(&["failed"]) > 0);
         } else if self.inside_summary {
             if let Some(tests) = Self::counts(line, "      Tests  ") {
-                self.outcome.add_run(tests.sum(&["passed", "expected fail"]) > 0, tests.sum(&["failed"]) > 0);
+                let some_ran = tests.sum(&["passed", "expected fail"]) > 0;
+                self.outcome.add_run(some_ran, tests.sum(&["failed"]) > 0);
+                self.has_empty_run |= !some_ran;
             } else if line.starts_with("     Errors  ") {
                 self.outcome.add(Outcome::Failed);
             } else if line.starts_with("   Start at  ") {
                 self.inside_summary = false;
             }
+        }
+    }
+
+    /// The `json`, `junit` and `tap` reporters, which print no summary.
+    fn read_report_line(&mut self, line: &str) {
+        let count = |label: &str| {
+            let digits = line.split_once(label)?.1.split(|letter: char| !letter.is_ascii_digit()).next()?;
+            number(digits)
+        };
+        if line.starts_with("{\"numTotalTestSuites\":") {
+            if let (Some(passed), Some(failed)) = (count("\"numPassedTests\":"), count("\"numFailedTests\":")) {
+                self.outcome.add_run(passed > 0, failed > 0);
+            }
+        } else if line.starts_with("<testsuites name=\"vitest tests\"") {
+            self.inside_junit = true;
+            self.outcome.add_run(false, count(" failures=\"") > Some(0));
+        } else if line == "</testsuites>" {
+            self.inside_junit = false;
+        } else if self.inside_junit && line.starts_with("    <testsuite ") {
+            self.outcome.add_run(count(" tests=\"") > count(" skipped=\""), false);
+        } else if line.starts_with("ok ") && line.ends_with(" # SKIP {") {
+            self.outcome.add(Outcome::NoneRan);
+        } else if line.trim_start().starts_with("ok ") && line.contains(" # time=") && line.ends_with("ms") {
+            self.outcome.add(Outcome::SomeRan);
         }
     }
 
@@ -137,6 +179,7 @@ impl Vitest {
 #[derive(Default)]
 pub struct Mocha {
     pub outcome: Outcome,
+    pub has_empty_run: bool,
     inside_summary: bool,
 }
 
@@ -149,6 +192,7 @@ impl Mocha {
         if number(time.trim_end_matches(['m', 's', 'h'])).is_some() {
             self.inside_summary = true;
             self.outcome.add_run(count > 0, false);
+            self.has_empty_run |= count == 0;
         } else if inside_summary && label == "pending" {
             self.inside_summary = true;
         } else if inside_summary && label == "failing" {

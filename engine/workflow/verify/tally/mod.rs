@@ -68,6 +68,24 @@ impl Tally {
         self.dotnet.read_line(line);
     }
 
+    /// What follows comes from elsewhere, so a run that was cut short, as by `head`, is not still open.
+    pub fn start_another_output(&mut self) {
+        self.pytest.open_runs = 0;
+    }
+
+    /// Objects to any one empty run, for the runners whose every call prints one summary.
+    pub fn empty_run(&self) -> Option<Objection> {
+        let runs = [
+            ("pytest", self.pytest.has_empty_run),
+            ("unittest", self.unittest.has_empty_run),
+            ("node --test", self.node.has_empty_run),
+            ("Jest", self.jest.has_empty_run),
+            ("Vitest", self.vitest.has_empty_run),
+            ("Mocha", self.mocha.has_empty_run),
+        ];
+        runs.into_iter().find(|(_, is_empty)| *is_empty).map(|(runner, _)| Objection::NoTestRan { runner })
+    }
+
     /// A failure of any runner comes before another runner's empty run.
     pub fn objection(&self) -> Option<Objection> {
         let outcomes = [

@@ -7,8 +7,9 @@ use std::mem::take;
 #[derive(Default)]
 pub struct Pytest {
     pub outcome: Outcome,
+    pub has_empty_run: bool,
     /// More than one while a test runs pytest itself, as tests of plugins do.
-    open_runs: u32,
+    pub open_runs: u32,
 }
 
 impl Pytest {
@@ -20,6 +21,7 @@ impl Pytest {
             self.open_runs = self.open_runs.saturating_sub(1);
             if self.open_runs == 0 {
                 self.outcome.add(summary);
+                self.has_empty_run |= summary == Outcome::NoneRan && !text.contains(" collected");
             }
         } else if self.open_runs == 0
             && let Some(marks) = Self::progress_marks(line)
@@ -78,6 +80,7 @@ impl Pytest {
 #[derive(Default)]
 pub struct Unittest {
     pub outcome: Outcome,
+    pub has_empty_run: bool,
     /// From `Ran 2 tests in 0.001s`, until the verdict that follows it.
     tests: Option<u64>,
     /// Skipped classes and subtests count as skips but not as tests, so the two numbers can hide a passing test.
@@ -112,7 +115,9 @@ impl Unittest {
         let mut details_list = details.trim_end_matches(')').split(", ");
         let skipped = details_list.find_map(|detail| number(detail.strip_prefix("skipped=")?)).unwrap_or(0);
         let saw_pass = take(&mut self.saw_pass) || details.contains("expected failures=");
-        self.outcome.add_run(tests > skipped || (tests > 0 && saw_pass), verdict == "FAILED");
+        let some_ran = tests > skipped || (tests > 0 && saw_pass);
+        self.outcome.add_run(some_ran, verdict == "FAILED");
+        self.has_empty_run |= !some_ran;
         self.tests = None;
     }
 }

@@ -77,6 +77,30 @@ fn runs_of_one_runner_add_up_in_either_order() {
 }
 
 #[test]
+fn a_run_that_tested_something_is_never_an_empty_run() {
+    for Fixture { runner, name, output } in fixtures() {
+        let mut tally = Tally::default();
+        output.lines().for_each(|line| tally.read_line(line));
+        if name.starts_with("ran-") {
+            assert_eq!(tally.empty_run(), None, "{runner}: {name}");
+        } else if name == "none-all-skipped-plain.txt" && runner == "pytest" {
+            tally.read_line("1 passed in 0.01s");
+            assert_eq!(tally.empty_run(), Some(Objection::NoTestRan { runner }));
+        }
+    }
+}
+
+#[test]
+fn output_that_was_cut_short_does_not_hide_the_whole() {
+    let mut tally = Tally::default();
+    tally.read_line("=== test session starts ===");
+    tally.start_another_output();
+    tally.read_line("=== test session starts ===");
+    tally.read_line("=== 1 skipped in 0.01s ===");
+    assert_eq!(tally.objection(), Some(Objection::NoTestRan { runner: "pytest" }));
+}
+
+#[test]
 fn one_runner_does_not_make_up_for_another() {
     let output = "no tests ran in 0.01s\nok  \texample.com/a\t0.005s";
     assert_eq!(objection_to(output), Some(Objection::NoTestRan { runner: "pytest" }));
