@@ -3,7 +3,7 @@
 
 use crate::support::json;
 use anyhow::Result;
-use serde::de::{self, Deserialize, DeserializeOwned, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::de::{self, Deserialize, DeserializeOwned, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use std::collections::HashSet;
 use std::fmt;
 
@@ -52,15 +52,26 @@ impl<'de> Visitor<'de> for Checked {
 
     fn visit_map<Members: MapAccess<'de>>(self, mut members: Members) -> Result<Checked, Members::Error> {
         let mut seen = HashSet::new();
-        while let Some(key) = members.next_key::<String>()? {
+        while members.next_key_seed(NewKey(&mut seen))?.is_some() {
             members.next_value::<Checked>()?;
-            if let Some(key) = seen.replace(key) {
-                return Err(de::Error::custom(format!(
-                    "the key `{key}` stands twice in one object, as when both sides of a conflict are kept and each needs its own braces"
-                )));
-            }
         }
         Ok(Checked)
+    }
+}
+
+/// A key that is not among these. It fails while the key is read, so that the error has the key's position.
+struct NewKey<'a>(&'a mut HashSet<String>);
+
+impl<'de> DeserializeSeed<'de> for NewKey<'_> {
+    type Value = ();
+
+    fn deserialize<Source: Deserializer<'de>>(self, source: Source) -> Result<(), Source::Error> {
+        match self.0.replace(String::deserialize(source)?) {
+            None => Ok(()),
+            Some(key) => Err(de::Error::custom(format!(
+                "the key `{key}` stands twice in one object, as when both sides of a conflict are kept and each needs its own braces"
+            ))),
+        }
     }
 }
 
@@ -77,5 +88,11 @@ mod tests {
         }
         assert!(parse::<Value>("[{\"a\": {\"a\": null}}, {\"a\": 1.5}, -1, true]").is_ok());
         assert_eq!(parse::<Option<Value>>("").unwrap(), None);
+    }
+
+    #[test]
+    fn the_error_points_at_the_repeated_key() {
+        let error = parse::<Value>("[{\n  \"a\": 1,\n  \"b\": 2,\n  \"a\": [\n3]\n}]").unwrap_err().to_string();
+        assert!(error.starts_with("line 4, column 3:"), "{error}");
     }
 }
