@@ -1,12 +1,14 @@
 //! The anchors that common renderers give a page. They agree on letters and digits, so nothing else is compared.
 
-use super::document::{Document, Heading};
+use super::document::Document;
+use super::html::HtmlHeading;
 use super::words::without_number;
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use std::collections::HashMap;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-/// By key, the position of the heading that an anchor leads to; none for one that is written by hand elsewhere.
+/// By key, the position of the heading that an anchor leads to; none for one that starts no section.
 pub struct Anchors(HashMap<String, Option<usize>>);
 
 /// The letters and digits of an anchor or a title, without accents, which some renderers drop.
@@ -18,52 +20,143 @@ pub fn anchor_key(anchor: &str) -> String {
 
 impl Anchors {
     pub fn of(document: &Document) -> Anchors {
-        let mut anchors = HashMap::new();
-        let mut repeats: HashMap<String, usize> = HashMap::new();
+        let titles = titles(document);
+        let mut anchors = Anchors(HashMap::new());
         // A heading's own key outranks another's variant.
+        anchors.add_numbered(&titles, |title| anchor_key(&title.words));
         for (position, heading) in document.headings().iter().enumerate() {
-            let key = anchor_key(&heading.words);
-            let earlier = repeats.entry(key.clone()).or_default();
-            let numbered = if *earlier == 0 { key } else { format!("{key}{earlier}") };
-            *earlier += 1;
-            anchors.entry(numbered).or_insert(Some(position));
+            anchors.add(&heading.title, Some(position));
+            variants(&heading.words).iter().for_each(|variant| anchors.add(variant, Some(position)));
         }
-        for (position, heading) in document.headings().iter().enumerate() {
-            for variant in variants(heading) {
-                anchors.entry(anchor_key(&variant)).or_insert(Some(position));
-            }
+        for title in &titles {
+            variants(&title.words).iter().for_each(|variant| anchors.add(variant, title.heading));
         }
-        for opening in [" id=", " name="] {
+        anchors.add_numbered(&titles, ascii_key);
+        // Python-Markdown counts the headings of which ASCII leaves nothing.
+        let nameless = titles.iter().filter(|title| ascii_key(title).is_empty() && given_id(&title.words).is_none());
+        for (index, title) in nameless.enumerate() {
+            anchors.0.insert(format!("_{}", index + 1), title.heading);
+        }
+        for opening in [" id=", " name=", "{: #", "{:#"] {
             for (start, _) in document.plain().match_indices(opening) {
                 let value = document.plain()[start + opening.len()..].trim_start_matches(['"', '\'']);
-                anchors
-                    .entry(anchor_key(value.split(['"', '\'', ' ', '>']).next().unwrap_or_default()))
-                    .or_insert(None);
+                anchors.add(value.split(['"', '\'', ' ', '>', '}']).next().unwrap_or_default(), None);
             }
         }
-        anchors.remove("");
-        Anchors(anchors)
+        anchors
     }
 
     pub fn contains(&self, anchor: &str) -> bool {
-        self.0.contains_key(&anchor_key(anchor))
+        self.find(anchor).is_some()
     }
 
     pub fn heading(&self, anchor: &str) -> Option<usize> {
-        *self.0.get(&anchor_key(anchor))?
+        *self.find(anchor)?
+    }
+
+    fn find(&self, anchor: &str) -> Option<&Option<usize>> {
+        self.0.get(anchor).or_else(|| self.0.get(&anchor_key(anchor)))
+    }
+
+    fn add(&mut self, anchor: &str, heading: Option<usize>) {
+        let key = anchor_key(anchor);
+        if !key.is_empty() {
+            self.0.entry(key).or_insert(heading);
+        }
+    }
+
+    /// A key that repeats gets a count.
+    fn add_numbered(&mut self, titles: &[Title], key_of: fn(&Title) -> String) {
+        let mut repeats: HashMap<String, usize> = HashMap::new();
+        for title in titles {
+            let key = key_of(title);
+            if key.is_empty() {
+                continue;
+            }
+            let earlier = repeats.entry(key.clone()).or_default();
+            let count = *earlier;
+            *earlier += 1;
+            if count == 0 {
+                self.add(&key, title.heading);
+                continue;
+            }
+            // A later heading may read as this counted key does, and then it is a repeat too.
+            let counted = format!("{key}{count}");
+            self.add(&counted, title.heading);
+            repeats.entry(counted).or_insert(1);
+        }
     }
 }
 
-fn variants(heading: &Heading) -> Vec<String> {
-    let (words, given_id) = heading.words.split_once("{#").unwrap_or((&heading.words, ""));
-    let mut variants = vec![heading.title.clone(), given_id.split([' ', '}']).next().unwrap_or_default().into()];
-    for words in [words, without_number(words)] {
-        let ascii: String = words.nfkd().filter(char::is_ascii).collect();
-        variants.extend([words.into(), words.replace('&', "and")]);
-        if ascii.contains(char::is_alphabetic) {
-            variants.push(ascii);
+/// Whatever a renderer shows as a heading, also in a quote, a list or HTML.
+struct Title {
+    /// Without what describes an image.
+    words: String,
+    /// Its position among the document's headings.
+    heading: Option<usize>,
+}
+
+fn titles(document: &Document) -> Vec<Title> {
+    let heading_at = |start: usize| {
+        let position = document.headings().partition_point(|heading| heading.range.end <= start);
+        document.headings().get(position).filter(|heading| heading.range.contains(&start)).map(|_| position)
+    };
+    let mut found = vec![];
+    let mut words = String::new();
+    let mut is_in_image = false;
+    let options = Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES;
+    for (event, range) in Parser::new_ext(document.plain(), options).into_offset_iter() {
+        match event {
+            Event::Start(Tag::Heading { .. }) => words.clear(),
+            Event::Start(Tag::Image { .. }) => is_in_image = true,
+            Event::End(TagEnd::Image) => is_in_image = false,
+            Event::Text(more) | Event::Code(more) if !is_in_image => words.push_str(&more),
+            Event::End(TagEnd::Heading(_)) => {
+                found.push(Title { words: words.clone(), heading: heading_at(range.start) })
+            }
+            Event::Start(Tag::HtmlBlock) => {
+                let mut heading = heading_at(range.start);
+                for HtmlHeading { words, .. } in HtmlHeading::all_in(&document.plain()[range]) {
+                    found.push(Title { words, heading: heading.take() });
+                }
+            }
+            _ => {}
         }
     }
+    found
+}
+
+fn ascii(words: &str) -> String {
+    words.nfkd().filter(char::is_ascii).collect()
+}
+
+fn ascii_key(title: &Title) -> String {
+    anchor_key(&ascii(split_attributes(&title.words).0))
+}
+
+/// The words, and what stands in braces after them.
+fn split_attributes(words: &str) -> (&str, &str) {
+    words.trim_end().strip_suffix('}').and_then(|rest| rest.rsplit_once('{')).unwrap_or((words, ""))
+}
+
+fn given_id(words: &str) -> Option<&str> {
+    split_attributes(words).1.split_once('#')?.1.split_whitespace().next()
+}
+
+fn variants(whole: &str) -> Vec<String> {
+    let words = split_attributes(whole).0;
+    let is_emoji_name = |word: &&str| word.len() > 2 && word.starts_with(':') && word.ends_with(':');
+    let before_footnote = words.split("[^").next().unwrap_or(words);
+    let bare = before_footnote.split(' ').filter(|word| !is_emoji_name(word)).collect::<Vec<_>>().join(" ");
+    let is_numeral = |number: &str| number.len() == 1 || number.chars().all(|letter| "IVX".contains(letter));
+    let after_numeral = words.split_once(". ").filter(|(number, _)| is_numeral(number)).map(|(_, rest)| rest);
+    let mut variants: Vec<String> = given_id(whole).into_iter().chain(after_numeral).map(Into::into).collect();
+    for words in [words, without_number(words), &bare, without_number(&bare)] {
+        variants.extend([words.into(), words.replace('&', "and")]);
+        variants.extend(Some(ascii(words)).filter(|ascii| ascii.contains(char::is_alphabetic)));
+    }
+    variants.sort();
+    variants.dedup();
     variants
 }
 
@@ -84,5 +177,43 @@ mod tests {
         for anchor in ["", "22-prices--tax", "prices", "same-2", "fenced", "其他"] {
             assert!(!anchors.contains(anchor), "{anchor}");
         }
+    }
+
+    #[test]
+    fn an_anchor_leads_to_its_own_heading_in_any_form() {
+        for (heading, anchor) in [
+            ("## Price {: #cost }", "cost"),
+            ("## Price {: #cost }", "price"),
+            ("## Tax { #vat }", "vat"),
+            ("## Tax {.wide #vat lang=en}", "vat"),
+            ("## 计数", "_2"),
+            ("## 3. 计数", "3"),
+            ("## ![logo](x.png) Brand", "brand"),
+            ("## ![logo](x.png) Brand", "logo-brand"),
+            ("<h2>Html <em>head</em></h2>", "html-head"),
+            ("## Launch :rocket:", "launch"),
+            ("## Note[^1]", "note"),
+            ("## Note[^1]\n\n[^1]: x", "note"),
+            ("## IV. Roman", "roman"),
+        ] {
+            let anchors = Anchors::of(&Document::new(format!("# 价格\n\n{heading}\n")));
+            assert_eq!(anchors.heading(anchor), Some(1), "{heading}");
+        }
+    }
+
+    #[test]
+    fn a_heading_that_starts_no_section_has_an_anchor_too() {
+        let page = "> ## Quoted\n\n- ## Listed\n\n<div>\n<h3>Boxed</h3>\n</div>\n\n## Quoted\n\n\
+                    <!-- <h2>Hidden</h2> -->\n\n```\n<h2>Fenced</h2>\n```\n";
+        let anchors = Anchors::of(&Document::new(page.into()));
+        assert!(["quoted", "listed", "boxed"].iter().all(|anchor| anchors.contains(anchor)));
+        assert!(!["hidden", "fenced", "_1"].iter().any(|anchor| anchors.contains(anchor)));
+        assert_eq!(anchors.heading("quoted-1"), Some(0));
+    }
+
+    #[test]
+    fn a_heading_that_reads_as_a_counted_one_is_counted_too() {
+        let anchors = Anchors::of(&Document::new("## Step\n\n## Step\n\n## Step 1\n".into()));
+        assert_eq!([anchors.heading("step-1"), anchors.heading("step-1-1")], [Some(1), Some(2)]);
     }
 }

@@ -1,5 +1,6 @@
 //! A file's headings and sections, and edits that leave every other byte alone.
 
+use super::html::HtmlHeading;
 use super::words::{is_placeholder, slug, without_comments, without_number};
 use crate::support::text::{self, BOM};
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
@@ -208,6 +209,7 @@ fn headings(source: &str) -> Vec<Heading> {
                     is_inside = true;
                 }
             }
+            Event::Start(Tag::HtmlBlock) if depth == 0 => found.extend(html_heading(source, range)),
             Event::End(TagEnd::Heading(_)) => is_inside = false,
             Event::Text(words) | Event::Code(words) if is_inside => {
                 found.last_mut().into_iter().for_each(|heading| heading.words.push_str(&words));
@@ -233,6 +235,15 @@ fn heading(source: &str, level: usize, range: Range<usize>) -> Option<Heading> {
         return None;
     }
     Some(Heading { level, title: text::one_line(title), words: String::new(), is_underlined: true, range })
+}
+
+/// The heading that opens this block of HTML, if it has its lines to itself.
+fn html_heading(source: &str, block: Range<usize>) -> Option<Heading> {
+    let html = source[block.clone()].trim_start();
+    let HtmlHeading { level, words, length } = HtmlHeading::at_start(html)?;
+    let rest_of_line = html[length..].split_inclusive('\n').next().unwrap_or_default();
+    let range = text::line_start(source, block.start)..block.end - html.len() + length + rest_of_line.len();
+    rest_of_line.trim().is_empty().then(|| Heading { level, title: words.clone(), words, is_underlined: false, range })
 }
 
 fn is_fence(line: &str) -> bool {
@@ -282,6 +293,8 @@ mod tests {
             "# Resume Note",
             "## 7. 📝 Resume Note（续）",
             "## [Resume Note](#top)",
+            "<h2>Resume Note</h2>",
+            " <H2 id=\"note\">\n<b>Resume</b> Note\n</H2>",
         ] {
             for newline in ["\n", "\r\n", "\r"] {
                 let text =

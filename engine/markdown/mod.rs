@@ -4,10 +4,12 @@ mod anchors;
 mod blocks;
 mod document;
 mod fields;
+mod html;
 mod words;
 
 pub use anchors::{Anchors, anchor_key};
 pub use blocks::{Block, Inline, Kind, Row, Span, Table, blocks};
 pub use document::{Document, Heading, as_text};
 pub use fields::{Field, field, field_block, field_paragraph, fields};
+pub use html::HtmlHeading;
 pub use words::{is_placeholder, keyword, slug, unticked, without_comments};
