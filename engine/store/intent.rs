@@ -92,11 +92,7 @@ impl Intent {
     }
 
     pub fn blocking_decisions(&self) -> Vec<String> {
-        let headings = self.document.headings().iter();
-        let sections = headings
-            .filter(|heading| ["Unresolved Decisions", "Open Decisions"].iter().any(|name| heading.is_called(name)));
-        let bodies = sections.map(|heading| &self.document.plain()[self.document.body_of(heading, |_| true)]);
-        bodies.flat_map(decisions::blocking).collect()
+        decisions::blocking(&self.document)
     }
 
     pub fn research(&self, project: &Project) -> Option<Research> {
