@@ -1,5 +1,6 @@
 //! From the Claude harness's layout. Its tasks arrive under one draft Change, and every original is kept.
 
+use super::harness_row;
 use super::steps::Steps;
 use crate::markdown::{self, Document};
 use crate::store::acceptance;
@@ -18,14 +19,11 @@ use crate::store::{skeleton, test_report};
 use crate::support::{json, text};
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
+use std::collections::HashSet;
 
 pub const CHANGE: &str = "migrated";
 const DIRECTORY: &str = ".ultra/tasks";
 const ORIGINALS: &str = ".ultra/before-migration";
-/// Where real ledgers keep what belongs in a context, by the key's letters alone.
-const DESCRIPTION_KEYS: [&str; 5] = ["description", "details", "notes", "technicalnotes", "teststrategy"];
-const CRITERIA_KEYS: [&str; 5] =
-    ["acceptancecriteria", "acceptance", "criteria", "successcriteria", "definitionofdone"];
 
 /// `config` is the text of a new `config.toml`.
 pub fn plan<'a>(project: &'a Project, config: &str) -> Result<Steps<'a>> {
@@ -39,9 +37,10 @@ pub fn plan<'a>(project: &'a Project, config: &str) -> Result<Steps<'a>> {
     );
     let old_document: Value = json::parse(&old.text)?;
     let mut rows = ledger::rows_in(&old_document).to_vec();
-    let mut stems = std::collections::HashSet::new();
+    let mut stems = HashSet::new();
     for task in &old.tasks {
         ensure!(stems.insert(&task.id), "{HARNESS_LEDGER}: the task id `{}` is used twice; rename one", task.id);
+        let task = &Task { status: harness_row::status(&rows[task.row]), ..task.clone() };
         let path = change.file(&format!("contexts/task-{}.md", file_stem(&task.id)));
         steps.create(&path, context(project, task, &rows[task.row])?.text().into())?;
         convert_row(&mut rows[task.row], task, &path);
@@ -70,6 +69,9 @@ fn new_status(task: &Task) -> Status {
 fn convert_row(row: &mut Value, task: &Task, context_file: &str) {
     if task.status == Status::Unknown {
         row["earlier_status"] = row["status"].clone();
+    }
+    if task.status == Status::Dropped && row["dropped_because"].is_null() {
+        row["dropped_because"] = format!("It was {} before the migration", json::text(&row["status"])).into();
     }
     if task.status.is_finished() {
         row["finished_before_migration"] = true.into();
@@ -116,21 +118,15 @@ fn context(project: &Project, task: &Task, row: &Value) -> Result<Document> {
     context.set_status(new_status(task));
     let mut document = context.document.with_heading(acceptance::NAMES);
 
-    let present = text::one_line(document.text());
-    let is_new = |words: &&str| !words.trim().is_empty() && !present.contains(&text::one_line(words));
+    // The title may share words with a description, and does not stand for it.
+    let present = text::one_line(&document.plain()[document.preamble().len()..]);
+    let is_new = |words: &&String| !present.contains(&text::one_line(words));
     let descriptions: Vec<String> =
-        members(row, &DESCRIPTION_KEYS).flat_map(strings_in).filter(is_new).map(markdown::as_text).collect();
+        harness_row::descriptions(row).iter().filter(is_new).map(|words| markdown::as_text(words)).collect();
     if !descriptions.is_empty() {
         document = document.with_more("Context", &descriptions.join("\n\n"), acceptance::NAMES);
     }
-    let criteria: Vec<String> = members(row, &CRITERIA_KEYS).flat_map(criteria_in).collect();
-    let mark = if task.status == Status::Completed { 'x' } else { ' ' };
-    let bullets: Vec<String> = criteria
-        .iter()
-        .map(String::as_str)
-        .filter(is_new)
-        .map(|words| markdown::as_text(&format!("- [{mark}] {words}")))
-        .collect();
+    let bullets = missing_criteria(&document, task, row);
     if !bullets.is_empty() {
         document = document.with_more(acceptance::NAMES[0], &bullets.join("\n"), &[RESUME_NOTE, COMPLETION]);
     }
@@ -146,21 +142,25 @@ fn context(project: &Project, task: &Task, row: &Value) -> Result<Document> {
     Ok(document.with_section(RESUME_NOTE, &note, &[COMPLETION]))
 }
 
-fn members<'a>(row: &'a Value, keys: &'a [&str]) -> impl Iterator<Item = &'a Value> {
-    let is_wanted = |key: &str| keys.contains(&&*markdown::slug(key).replace('-', ""));
-    row.as_object().into_iter().flatten().filter(move |(key, _)| is_wanted(key)).map(|(_, value)| value)
+/// A bullet for each criterion of the row that is not yet a line of the context's own criteria.
+fn missing_criteria(context: &Document, task: &Task, row: &Value) -> Vec<String> {
+    let key = |line: &str| harness_row::unmarked(line).trim_end_matches('.').to_owned();
+    let mut listed: HashSet<String> = context.section(acceptance::NAMES).lines().map(key).collect();
+    let mark = if task.status == Status::Completed { 'x' } else { ' ' };
+    let missing = harness_row::criteria(row).into_iter().filter(|words| listed.insert(key(words)));
+    missing.map(|words| markdown::as_text(&format!("- [{mark}] {words}"))).collect()
 }
 
-/// One line for each criterion: a line of a text, or an element of a list.
-fn criteria_in(value: &Value) -> Vec<String> {
-    let unmarked = |line: &str| {
-        let line = line.trim_start();
-        let item = ["- ", "* "].iter().find_map(|mark| line.strip_prefix(mark)).unwrap_or(line);
-        text::one_line(["[ ]", "[x]", "[X]"].iter().find_map(|mark| item.strip_prefix(mark)).unwrap_or(item))
-    };
-    match value {
-        Value::Array(elements) => elements.iter().map(|element| unmarked(&strings_in(element).join(": "))).collect(),
-        Value::Object(groups) => groups.values().flat_map(criteria_in).collect(),
-        _ => json::text(value).lines().map(unmarked).collect(),
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_same_criterion_in_the_context_stands_for_that_of_a_row() {
+        let row = json!({"id": 2, "status": "pending", "acceptance_criteria": ["Export CSV", "Login works", "Fast"]});
+        let ledger = Ledger::parse(HARNESS_LEDGER, json!([row]).to_string()).unwrap();
+        let context = "# Task 2: Export CSV\n\n## Acceptance Criteria\n\n- [ ] Login works on Safari\n- [x] Fast.\n";
+        let missing = missing_criteria(&Document::new(context.into()), &ledger.tasks[0], &row);
+        assert_eq!(missing, ["- [ ] Export CSV", "- [ ] Login works"]);
     }
 }

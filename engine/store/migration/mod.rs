@@ -2,6 +2,7 @@
 //! and can be repeated after a kill.
 
 mod harness;
+mod harness_row;
 mod shared_ledger;
 mod steps;
 

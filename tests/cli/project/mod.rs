@@ -8,6 +8,7 @@ mod digest;
 mod freshness;
 mod gate;
 mod handwritten;
+mod harness;
 mod init;
 mod journey;
 mod migrate;
