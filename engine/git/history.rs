@@ -57,6 +57,14 @@ impl Git {
         self.history().take(count).map(|commit| summary(&commit)).collect()
     }
 
+    /// The paths that the commits made since `second` changed, taken together.
+    pub fn committed_since(&self, second: i64) -> Result<Vec<String>> {
+        let is_recent = |commit: &gix::Commit| commit.time().is_ok_and(|time| time.seconds >= second);
+        let Some(oldest) = self.history().take_while(is_recent).last() else { return Ok(vec![]) };
+        let base = oldest.parent_ids().next().map_or(self.empty_tree(), gix::Id::detach);
+        self.changed_between(base, self.require_head()?)
+    }
+
     /// The last commit that changed `path`.
     pub fn last_commit_of(&self, path: &str) -> Option<Commit> {
         let wanted = self.entry(self.head()?, path.into())?;

@@ -11,6 +11,7 @@ use crate::store::task::{Status, Task};
 use crate::store::{Project, trail};
 use crate::support::{disk, text};
 use anyhow::Result;
+use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 const SNAPSHOT_LIFETIME: Duration = Duration::from_secs(3600);
@@ -86,31 +87,32 @@ pub fn at_stop(turn: &Turn, session: &mut Session, is_repeated: bool) -> Result<
     let git = Git::open(&project.root);
     let task = session.task.as_ref().filter(|task| task.status == Status::InProgress);
     let progress = task.map(|task| Progress::read(project, task));
+    let began = session.writes_since.filter(|_| session.edited.is_empty()).unwrap_or(session.started);
     let mut candidates = session.edited.clone();
     if let Some(git) = &git {
-        let dirty = git
-            .status()
-            .unwrap_or_default()
-            .into_keys()
-            .filter_map(|path| Some(path.strip_prefix(&git.prefix)?.to_owned()));
-        // With no edit of its own, the files that hooks saw being edited are another session's.
+        // With no edit of its own, the files that hooks saw being edited are another session's, unless they are gone.
         let is_anothers = |path: &String| {
-            session.edited.is_empty() && progress.iter().any(|progress| progress.touched_files.contains(path))
+            session.edited.is_empty()
+                && progress.iter().any(|progress| progress.touched_files.contains(path))
+                && project.exists(path)
         };
-        candidates.extend(dirty.filter(|path| !paths::is_in_any(path) && !is_anothers(path)));
+        let dirty = git.status().unwrap_or_default().into_keys();
+        let committed = session.writes_since.and_then(|since| git.committed_since((since - CLOCK_SLACK) as i64).ok());
+        let in_project = |path: String| Some(path.strip_prefix(&git.prefix)?.to_owned());
+        let differing = dirty.chain(committed.unwrap_or_default()).filter_map(in_project);
+        candidates.extend(differing.filter(|path| !paths::is_in_any(path) && !is_anothers(path)));
     }
-    let began = session.writes_since.filter(|_| session.edited.is_empty()).unwrap_or(session.started);
     let changed_since = |since: f64| {
-        let modified =
-            |path: &String| project.root.join(path).symlink_metadata().and_then(|metadata| metadata.modified());
         let is_changed = |path: &&String| {
             session.edited.contains(*path) && since <= session.started
-                || modified(path).is_ok_and(|time| disk::seconds_since_epoch(time) >= since.max(began) - CLOCK_SLACK)
+                || last_change(&project.root.join(path)).is_some_and(|time| time >= since.max(began) - CLOCK_SLACK)
         };
         candidates.iter().filter(is_changed).collect::<Vec<_>>()
     };
     let files = changed_since(session.started);
     if files.is_empty() {
+        // Its commands have ended, so what changes before the next one is someone else's work.
+        session.writes_since = None;
         return Ok(None);
     }
     record_trail(turn, task, &files, progress.as_ref(), git.as_ref())?;
@@ -125,6 +127,19 @@ pub fn at_stop(turn: &Turn, session: &mut Session, is_repeated: bool) -> Result<
     );
     session.was_reminded = true;
     Ok(Some(reminder))
+}
+
+/// When `path` was last written or moved. For one that is gone, when the directory above it last changed.
+fn last_change(path: &Path) -> Option<f64> {
+    let metadata = path.ancestors().find_map(|path| path.symlink_metadata().ok())?;
+    // A move keeps the time of the last write.
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        Some(metadata.ctime() as f64 + metadata.ctime_nsec() as f64 / 1e9)
+    }
+    #[cfg(not(unix))]
+    metadata.modified().ok().map(disk::seconds_since_epoch)
 }
 
 fn record_trail(

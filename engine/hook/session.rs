@@ -29,7 +29,7 @@ pub struct Session {
     pub memo: Memo,
     /// The stamp of the files from which the Change's promise was last checked.
     pub promise_stamp: u64,
-    /// When it first ran a command that may change files.
+    /// When it first ran a command that may change files. A stop that finds none changed forgets it.
     pub writes_since: Option<f64>,
     /// The stamp of the files from which standing context was last worked out.
     pub briefed_stamp: u64,

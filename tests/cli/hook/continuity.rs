@@ -120,3 +120,48 @@ fn the_stop_reminder_goes_only_to_a_session_that_changed_something() {
     assert_eq!(bystander.stop(false), "");
     has(&worker.stop(false), &["Resume Note"]);
 }
+
+/// File times are compared with some slack, so what came before must lie outside it.
+fn let_time_pass() {
+    std::thread::sleep(std::time::Duration::from_millis(60));
+}
+
+#[test]
+fn a_file_that_a_person_saves_is_not_the_work_of_a_session() {
+    let world = project();
+    let conversation = Conversation::begun(&world, "claude");
+    conversation.command("git branch -a; gh pr view; python3 --version");
+    world.write("src/by_hand.py", "a = 1\n");
+    assert_eq!(conversation.stop(false), "");
+
+    let_time_pass();
+    conversation.command("npm test");
+    assert_eq!(conversation.stop(false), "");
+    world.write("src/by_hand.py", "a = 2\n");
+    assert_eq!(conversation.stop(false), "", "the command had ended by the stop before");
+}
+
+#[test]
+fn removing_moving_and_committing_in_the_shell_are_work() {
+    let world = project();
+    let (first, second) = (world.project.join("src/first.py"), world.project.join("src/second.py"));
+    let reminder_after = |command: &str, effect: &dyn Fn()| {
+        let_time_pass();
+        let conversation = Conversation::begun(&world, "claude");
+        conversation.command(command);
+        effect();
+        conversation.stop(false)
+    };
+    let write_and_commit = || {
+        world.write("src/first.py", "a = 1\n");
+        world.commit("Add");
+    };
+    has(&reminder_after("echo a > src/first.py; git commit -am Add", &write_and_commit), &["(src/first.py)"]);
+    let rename = || std::fs::rename(&first, &second).unwrap();
+    has(&reminder_after("mv src/first.py src/second.py", &rename), &["src/first.py", "src/second.py"]);
+    let commit = || {
+        world.commit("Move");
+    };
+    assert_eq!(reminder_after("git commit -am Move", &commit), "", "the work was done earlier");
+    has(&reminder_after("rm src/second.py", &|| std::fs::remove_file(&second).unwrap()), &["src/second.py"]);
+}
