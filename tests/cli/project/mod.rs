@@ -8,6 +8,7 @@ mod digest;
 mod freshness;
 mod gate;
 mod handwritten;
+mod harness;
 mod history;
 mod init;
 mod journey;
