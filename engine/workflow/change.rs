@@ -4,7 +4,7 @@ use super::content::Content;
 use super::focus::Focus;
 use super::promise::{self, Loss};
 use super::readiness::Readiness;
-use super::verify::subject;
+use super::verify::{command, subject};
 use crate::store::Project;
 use crate::store::change::{Change, State};
 use crate::store::intent::{self, Intent};
@@ -125,7 +125,7 @@ pub fn accept(project: &Project, id: Option<&str>, reason: Option<String>) -> Re
     if acceptance.criteria.iter().all(|criterion| criterion.commands.is_empty()) && !focus.intent.is_research_only() {
         acceptance.problems.push(subject::nothing_to_run(&acceptance));
     }
-    let problems: Vec<String> = acceptance.problems.iter().map(ToString::to_string).collect();
+    let problems: Vec<String> = command::problems_before_running(&acceptance).iter().map(ToString::to_string).collect();
     ensure!(problems.is_empty(), "acceptance cannot be run as it is written:\n{}", problems.join("\n"));
 
     let mut criteria = acceptance.criteria;

@@ -14,6 +14,7 @@ use crate::workflow::focus::Focus;
 use crate::workflow::graph::Graph;
 use crate::workflow::promise;
 use crate::workflow::schedule::Schedule;
+use crate::workflow::verify::command::problems_before_running;
 use crate::workflow::verify::subject::{self, Subject};
 use std::collections::HashSet;
 
@@ -82,7 +83,7 @@ fn check_task(
     let Some(Some(context)) = checked.readable(path, TaskContext::read(focus.project, task)) else { return vec![] };
     checked.findings.extend(findings::status_mismatch(task, &context));
     let own = context.acceptance();
-    report_problems(&own.problems, checked);
+    report_problems(&problems_before_running(&own), checked);
     for unknown in subject::undefined_ids(&own, criteria) {
         checked.find(
             Code::UnknownAcceptance,
@@ -115,7 +116,7 @@ fn check_task(
 fn check_acceptance(focus: &Focus, criteria: &[Criterion], checked: &mut Checked) {
     let path = &focus.intent.path;
     if let Some(subject) = checked.readable(&focus.change().directory(), Subject::of_intent(focus)) {
-        report_problems(&subject.problems, checked);
+        report_problems(&problems_before_running(&focus.intent.acceptance()), checked);
         if let Some(warning) = promise::warning(&subject.losses) {
             checked.find(Code::AcceptanceShrank, path, warning);
         }

@@ -1,5 +1,6 @@
 //! Running one command, and deciding whether it passed.
 
+use super::command::refusal;
 use super::script;
 use super::tally::{Objection, Tally};
 use crate::guard::{self, Decision};
@@ -69,6 +70,9 @@ impl Runner<'_> {
             guard::decide(command, &self.project.root, self.project, self.environment, true).decision
         {
             return Ok(Run::blocked(reason));
+        }
+        if let Some(reason) = refusal(command) {
+            return Ok(Run::blocked(secrets::mask(&reason)));
         }
         let notes = disk::private_directory("ubp-check-")?;
         let script = match script::strict(command, notes.path()) {

@@ -1,6 +1,7 @@
 //! `ubp verify`: runs acceptance commands, and judges criteria from what really happened.
 
 pub mod audit;
+pub mod command;
 pub mod execute;
 pub mod prove;
 pub mod run;

@@ -1,6 +1,7 @@
 //! `verify --prove`: whether the tests test. Each criterion runs in a scratch copy with the whole Change, as a
 //! control, and then in one that has only the Change's tests on top of its base.
 
+use super::command::started_files;
 use super::execute::{Run, Runner};
 use super::subject::{Origin, Subject};
 use crate::git::{Beginning, ByteSlice, ObjectId, Work};
@@ -155,14 +156,7 @@ fn is_product(path: &str, commands: &[&String]) -> bool {
 
 /// Whether `command` starts a file with this name, itself or through an interpreter.
 fn runs_script(command: &str, name: &str) -> bool {
-    let is_interpreter =
-        |word: &str| ["sh", "bash", "node", "ruby", "perl", "tsx", "run"].contains(&word) || word.starts_with("python");
-    command.split(['&', '|', ';', '(', '\n']).any(|part| {
-        let mut words = part
-            .split_whitespace()
-            .filter(|word| !word.contains('=') && !word.starts_with(['-', '!']) && !is_interpreter(word));
-        words.next().is_some_and(|word| word.trim_matches(['"', '\'', ')']).rsplit('/').next() == Some(name))
-    })
+    started_files(command).any(|file| file.rsplit('/').next() == Some(name))
 }
 
 /// A private copy of the checkout, which is removed when this is dropped.

@@ -39,3 +39,15 @@ fn going_back_to_a_draft_gives_nothing_up() {
     world.replace(INTENT, "test -f src/counter.py", "true");
     has(&finding_codes(&world), &["acceptance-shrank"]);
 }
+
+#[test]
+fn a_command_that_verify_would_refuse_is_found_before_it_is_promised() {
+    for command in ["false || true", "sh .ultra/changes/active/c1/check.sh"] {
+        let world = World::with_project();
+        world.write(of_change("c1", "check.sh"), "true\n");
+        append(&world, INTENT, &format!("| AC-2 | More | `{command}` | specs/product.md#scope |\n"));
+        has(&ask(&world, &["check"])["findings"], &["AC-2 would be blocked"]);
+        world.ubp(&["change", "accept"]).fails(&["AC-2 would be blocked"]);
+        assert_eq!(ask(&world, &["verify", "--change"])["status"], "blocked", "{command}");
+    }
+}

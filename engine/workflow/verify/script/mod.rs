@@ -32,10 +32,7 @@ pub fn refusal(command: &str) -> Option<String> {
 /// `notes` is an empty private directory, which must last until the run ends. The error says, to the command's
 /// author, why the command cannot be a check and what to write instead.
 pub fn strict(command: &str, notes: &Path) -> Result<Script, String> {
-    match refusal(command) {
-        Some(reason) => Err(reason),
-        None => compose(command, &write_prelude(notes)?),
-    }
+    compose(command, &write_prelude(notes)?)
 }
 
 fn compose(command: &str, notes: &str) -> Result<Script, String> {
