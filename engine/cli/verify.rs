@@ -121,7 +121,12 @@ pub fn run(arguments: Arguments, context: &Context) -> Result<ExitCode> {
         Some(Command::Report) => {
             return context.report(&audit::stamp(&subject, &Content::read(project)?)?, |stamped| {
                 let withdrawn = list("`passed` was set to false, because", &stamped.passed_withdrawn);
-                format!("Filled {}; acceptance is {}.\n{withdrawn}", stamped.path, stamped.acceptance.name())
+                let caution = if stamped.was_stale {
+                    "The work has changed since the last stamp. Unless you have audited it again, set `passed` to false.\n"
+                } else {
+                    ""
+                };
+                format!("Filled {}; acceptance is {}.\n{withdrawn}{caution}", stamped.path, stamped.acceptance.name())
             });
         }
     };

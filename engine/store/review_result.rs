@@ -15,7 +15,10 @@ pub struct ReviewResult {
     pub session: String,
     pub mode: Mode,
     pub task_ids: Vec<String>,
+    pub head: String,
     pub content_digest: Option<String>,
+    /// Of the intent, the contexts and whatever else the lenses were given to read.
+    pub context_digest: String,
     /// Whether each lens that was to run has reported.
     pub is_complete: bool,
     pub skipped_lenses: Vec<String>,

@@ -13,6 +13,9 @@ const MEANS: [&str; 6] = ["by", "with", "via", "using", "run", "running"];
 /// What people write after a command that they mean to be run.
 const OUTCOMES: [&str; 7] = ["passes", "succeeds", "exits-0", "exits-with-0", "is-green", "must-pass", "should-pass"];
 
+const RUNNERS: [&str; 6] = ["test", "pytest", "unittest", "jest", "vitest", "rspec"];
+pub const BY_HAND_WITH_CODE: &str = "This check is by hand, but its code would be run and pass for the check. Take the code out of backticks, or drop \"by hand\".";
+
 /// A run of text, cut at its first label.
 pub struct Labelled {
     /// What is promised, on one line.
@@ -20,6 +23,7 @@ pub struct Labelled {
     pub commands: Vec<String>,
     /// Whether it is plainly a label, even if no command follows.
     pub is_certain: bool,
+    pub is_by_hand: bool,
 }
 
 pub fn find(inline: &Inline) -> Option<Labelled> {
@@ -28,13 +32,29 @@ pub fn find(inline: &Inline) -> Option<Labelled> {
         let Some((start, is_certain)) = label_in(words, index + 1 < inline.0.len()) else { continue };
         let lead = Inline(inline.0[..index].to_vec()).with_backticks() + &words[..start];
         let lead = text::one_line(lead.trim_end_matches([' ', '\n', '(', '—', '–', '-', ',', ';']));
-        return Some(Labelled { lead, commands: commands(&Inline(inline.0[index..].to_vec())), is_certain });
+        let is_by_hand = says_by_hand(&words[start..]) || slug(&lead).ends_with("manually");
+        return Some(Labelled {
+            lead,
+            commands: commands(&Inline(inline.0[index..].to_vec())),
+            is_certain,
+            is_by_hand,
+        });
     }
     None
 }
 
 pub fn commands(inline: &Inline) -> Vec<String> {
     inline.code().map(Into::into).collect()
+}
+
+/// Whether the words before the first code span hand the check to a person.
+pub fn starts_by_hand(inline: &Inline) -> bool {
+    matches!(inline.0.first(), Some(Span::Text(words)) if says_by_hand(words))
+}
+
+fn says_by_hand(words: &str) -> bool {
+    let words = slug(words);
+    words.contains("by-hand") || words.split('-').any(|word| matches!(word, "manual" | "manually"))
 }
 
 /// Whether raw text, such as that of a code block, holds what looks like a label with a command.
@@ -49,19 +69,21 @@ pub fn has_broken_code(inline: &Inline) -> bool {
 
 /// Whether a sentence means its code to be run, as `` `npm test` passes`` and ``Run `npm test` `` do.
 pub fn has_unlabelled_command(inline: &Inline) -> bool {
-    inline.0.windows(2).any(|pair| match pair {
-        [Span::Code(code), Span::Text(after)] => {
-            let after = slug(after.split(['.', ',', ';']).next().unwrap_or_default());
-            OUTCOMES.iter().any(|outcome| after == *outcome || has_words(code) && after.starts_with(outcome))
-        }
-        [Span::Text(before), Span::Code(code)] => {
-            let clause = slug(before.rsplit(['.', ',', ';']).next().unwrap_or_default());
-            let follows_outcome =
-                before.ends_with('(') && ["pass", "passes", "green"].iter().any(|word| clause.ends_with(word));
-            clause == "run" || follows_outcome && has_words(code)
-        }
-        _ => false,
-    })
+    let runs_tests = |code: &str| has_words(code) && code.split(' ').take(3).any(|word| RUNNERS.contains(&word));
+    inline.code().any(runs_tests)
+        || inline.0.windows(2).any(|pair| match pair {
+            [Span::Code(code), Span::Text(after)] => {
+                let after = slug(after.split(['.', ',', ';']).next().unwrap_or_default());
+                OUTCOMES.iter().any(|outcome| after == *outcome || has_words(code) && after.starts_with(outcome))
+            }
+            [Span::Text(before), Span::Code(code)] => {
+                let clause = slug(before.rsplit(['.', ',', ';']).next().unwrap_or_default());
+                let follows_outcome =
+                    before.ends_with('(') && ["pass", "passes", "green"].iter().any(|word| clause.ends_with(word));
+                clause == "run" || follows_outcome && has_words(code)
+            }
+            _ => false,
+        })
 }
 
 fn has_words(code: &str) -> bool {

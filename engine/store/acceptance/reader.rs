@@ -166,7 +166,7 @@ impl<'a> Reader<'a> {
         let is_heading = matches!(block.kind, Kind::Heading(_));
         let mut labelled = label::find(text);
         if is_heading && matches!(&*slug(&words), "verify" | "verification") {
-            labelled = Some(Labelled { lead: String::new(), commands: vec![], is_certain: true });
+            labelled = Some(Labelled { lead: String::new(), commands: vec![], is_certain: true, is_by_hand: false });
         }
         let starts_criterion = self.owner == Owner::Change && leading_id(&words).is_some();
         let is_under_label = !starts_criterion && self.open.as_ref().is_some_and(|open| open.label.is_some());
@@ -175,6 +175,9 @@ impl<'a> Reader<'a> {
                 block.line,
                 "A backtick here lacks its pair, or code is written as HTML. Put each command in backticks.",
             );
+        }
+        if labelled.as_ref().is_some_and(|labelled| labelled.is_by_hand && !labelled.commands.is_empty()) {
+            self.acceptance.object(block.line, label::BY_HAND_WITH_CODE);
         }
         if text.code().any(label::is_in) && labelled.is_none() {
             self.acceptance.object(block.line, "The label is inside the backticks. Write it as Verify: `command`");

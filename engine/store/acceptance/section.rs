@@ -38,9 +38,7 @@ pub fn read(file: &str, document: &Document, owner: Owner) -> Acceptance {
     for (start, end) in starts.zip(ends).filter(|(start, end)| document.plain()[*start..*end].contains(['`', '|'])) {
         let start = start.max(document.plain().len() - document.plain().trim_start_matches('\n').len()).min(end);
         let blocks = blocks_in(start..end);
-        for block in
-            blocks.iter().filter(|block| is_stray_criterion(block, owner) && !is_in_diary(document, block.line))
-        {
+        for block in blocks.iter().filter(|block| is_stray_criterion(block, owner, document)) {
             acceptance
                 .object(block.line, "This criterion is outside the Acceptance section, and is not run. Move it there.");
         }
@@ -85,28 +83,31 @@ fn may_be_check(block: &Block, any_code_counts: bool) -> bool {
     }
 }
 
-/// These sections tell what was run, and promise nothing.
-fn is_in_diary(document: &Document, line: usize) -> bool {
-    let mut bodies = ["Resume Note", "Completion"].into_iter().filter_map(|name| document.body(&[name]));
+/// These sections tell what was run, or what to run in trouble, and promise nothing.
+fn is_narrative(document: &Document, line: usize) -> bool {
+    let names = ["Resume Note", "Completion", "Change Log", "Definition of Drift", "Recovery"];
+    let mut bodies = names.into_iter().filter_map(|name| document.body(&[name]));
     bodies.any(|body| (document.line_number(body.start)..=document.line_number(body.end)).contains(&line))
 }
 
-fn is_stray_criterion(block: &Block, owner: Owner) -> bool {
+fn is_stray_criterion(block: &Block, owner: Owner, document: &Document) -> bool {
     match &block.kind {
         Kind::Table(table) => {
-            let is_criterion = |row: &markdown::Row| {
-                let has_id = row.cells.first().is_some_and(|cell| leading_id(cell.words().trim()).is_some());
-                has_id && row.cells[1..].iter().any(|cell| cell.code().next().is_some())
+            let column = table.columns.iter().position(|column| slug(column).starts_with("verif"));
+            let has_command = |row: &markdown::Row| {
+                column.and_then(|column| row.cells.get(column)).is_some_and(|cell| cell.code().next().is_some())
             };
-            let verifies = table.columns.iter().any(|column| slug(column).starts_with("verif"));
             table::has_criteria(table) && !table.rows.is_empty()
-                || owner == Owner::Change && verifies && table.rows.iter().any(is_criterion)
+                || owner == Owner::Change && table.rows.iter().any(has_command)
         }
         Kind::Paragraph(text) | Kind::Item { text, .. } | Kind::Heading(text) => {
             let is_row = text.with_backticks().lines().any(|line| line.starts_with("| AC-") && line.contains('`'));
             let says_verify = text.prose().any(|words| words.to_ascii_lowercase().contains("verify:"));
             let has_id = owner == Owner::Change && leading_id(&text.words()).is_some();
-            is_row || label::find(text).is_some_and(|labelled| has_id || says_verify && !labelled.commands.is_empty())
+            is_row
+                || label::find(text).is_some_and(|labelled| {
+                    has_id || says_verify && !labelled.commands.is_empty() && !is_narrative(document, block.line)
+                })
         }
         _ => false,
     }

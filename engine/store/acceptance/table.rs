@@ -55,6 +55,9 @@ fn read_row(row: &Row, columns: &[String], acceptance: &mut Acceptance) {
     if JUDGED_TYPES.contains(&&*keyword(&cell("verification_type").words())) {
         spans.clear();
     }
+    if !spans.is_empty() && checks.into_iter().any(label::starts_by_hand) {
+        acceptance.object(row.line, label::BY_HAND_WITH_CODE);
+    }
     spans.extend(label::find(cell("criterion")).into_iter().flat_map(|labelled| labelled.commands));
     let is_shifted = row.written_cells < columns.len() && has_code && spans.is_empty();
     let is_trace = |code: &str| {

@@ -70,11 +70,23 @@ fn code_in_a_promise_is_not_a_command() {
 
 #[test]
 fn a_tasks_check_without_a_label_is_a_problem() {
-    for item in
-        ["- Run `sh -c false`", "- `pytest` passes", "- Tests pass (`sh -c false`)", "\n## Verification\n\n- `false`"]
-    {
+    for item in [
+        "- Run `sh -c false`",
+        "- `pytest` passes",
+        "- Empty is 0 (`python3 -m unittest tests.empty`)",
+        "- Tests pass (`sh -c false`)",
+        "\n## Verification\n\n- `false`",
+    ] {
         assert_eq!(section(Owner::Task, item).problems.len(), 1, "{item}");
     }
+}
+
+#[test]
+fn how_to_recover_is_no_criterion() {
+    assert_eq!(
+        section(Owner::Change, &format!("{TABLE}\n## Recovery\n\nRevert it. Verify: `./ok` passes.")).problems,
+        []
+    );
 }
 
 #[test]
@@ -110,6 +122,10 @@ fn what_cannot_be_placed_is_a_problem_at_its_line() {
         ("\n<!-- open\n| AC-2 | Two | `false` | |", 9, "HTML"),
         ("\n## Acceptance（续）\n\nMore", 9, "second section"),
         ("\n## Extra\n\n| AC-2 | Two | `false` | |", 11, "outside"),
+        ("\n## Regression\n\n| ID | Check | Verification |\n|-|-|-|\n| R-1 | Old | `false` |", 11, "outside"),
+        ("\n## Recovery\n\n- AC-2: Two. Verify: `false`", 11, "outside"),
+        ("| AC-2 | Two | By hand: run `app` and see 9 | |", 8, "by hand"),
+        ("\n- AC-2: Two. Verify: manually, reading `app --help`", 9, "by hand"),
         ("\n## Extra\n\n- AC-2: Two. Verification: `false`", 11, "outside"),
         ("\n## Extra\n\nAC-2: Two. Verify with `false`", 11, "outside"),
         ("\n## Extra\n\n- AC-2: Two. Verify:\n\n```sh\nfalse\n```", 11, "outside"),

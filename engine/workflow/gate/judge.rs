@@ -204,6 +204,8 @@ impl<'a> Judge<'a> {
         let report = TestReport::of(focus.project, &focus.plan)?;
         if report.stamp.is_none() {
             self.add(Code::NoAudit, &focus.intent.path, format!("The Change {} has no audit.", change.id));
+        } else if !report.claims_pass || !report.open_areas.is_empty() {
+            self.add(Code::NoAudit, &report.path, format!("The audit of {} is unfinished or did not pass.", change.id));
         }
         for finding in report.findings.iter().filter(|finding| finding.stops_delivery()) {
             self.add(

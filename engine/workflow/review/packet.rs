@@ -113,6 +113,10 @@ fn add_range(packet: &mut Packet, project: &Project, git: &Git, range: &str) -> 
         ));
     }
     packet.range = format!("{}..{to}", fork.unwrap_or(from));
+    // What is found in the latest commits stands in the way of the Change that is being worked on.
+    if Some(to) == git.head() {
+        packet.change_id = Change::chosen(project).ok().flatten().map(|change| change.id);
+    }
     packet.diff_files = git.changed_in(&packet.range)?;
     packet.context_files = frozen(project, [paths::NORTH_STAR.into()].into())?;
     Ok(Diff { patch: git.patch_of_range(&packet.range)?, warnings })

@@ -68,6 +68,11 @@ impl Reviews {
 fn shows_mended(later: &ReviewResult, earlier: &ReviewResult, finding: &OpenFinding) -> bool {
     let covers = later.mode == Mode::Change
         || later.mode == earlier.mode && (later.mode == Mode::Plan || later.task_ids == earlier.task_ids);
-    let is_of_other_content = later.content_digest != earlier.content_digest || earlier.mode == Mode::Plan;
+    let is_of_other_content = match earlier.mode {
+        Mode::Plan => true,
+        Mode::Range if later.mode == Mode::Range => later.head != earlier.head,
+        _ if later.mode == earlier.mode && later.context_digest != earlier.context_digest => true,
+        _ => later.content_digest != earlier.content_digest,
+    };
     covers && is_of_other_content && later.is_complete && !later.skipped_lenses.contains(&finding.lens)
 }

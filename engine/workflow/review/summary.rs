@@ -132,7 +132,9 @@ impl Summary {
             session: self.session.clone(),
             mode: self.mode,
             task_ids: self.task_ids.clone(),
+            head: self.head.clone(),
             content_digest: self.worktree_digest.clone(),
+            context_digest: self.context_digest.clone(),
             is_complete: self.workers.failed.is_empty(),
             skipped_lenses: self.workers.skipped.clone(),
             open_findings: open

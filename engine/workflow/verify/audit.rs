@@ -15,6 +15,8 @@ pub struct Stamped {
     pub acceptance: Overall,
     /// Why `passed` was set to false.
     pub passed_withdrawn: Vec<&'static str>,
+    /// Whether a pass was carried over from work that has changed since. Only the auditor knows if it still holds.
+    pub was_stale: bool,
 }
 
 pub fn stamp(subject: &Subject, content: &Content) -> Result<Stamped> {
@@ -24,7 +26,7 @@ pub fn stamp(subject: &Subject, content: &Content) -> Result<Stamped> {
     let report = TestReport::of(focus.project, &focus.plan)?;
     report.check_is_of(focus.change())?;
     let contradictions = [
-        ("an area is not_run", !report.open_areas.is_empty()),
+        ("an area is not_run, or its status is none of passed, gap and not_applicable", !report.open_areas.is_empty()),
         ("an acceptance command has no fresh pass", !verdict.has_every_pass()),
         ("a P0 or P1 finding is open", report.findings.iter().any(Finding::stops_delivery)),
         ("a task is not completed", !focus.plan.unfinished().is_empty()),
@@ -33,8 +35,9 @@ pub fn stamp(subject: &Subject, content: &Content) -> Result<Stamped> {
     let passed_withdrawn: Vec<&str> = applying.map(|(reason, _)| reason).collect();
     let rows: Vec<CommandRow> = verdict.criteria.iter().flat_map(rows).collect();
     let passed = report.claims_pass && passed_withdrawn.is_empty();
+    let was_stale = passed && !digest::stale_fields(focus, content, &report)?.is_empty();
     report.record(focus.project, focus.change(), &digest::stamp(focus, content, &report)?, &rows, passed)?;
-    Ok(Stamped { path: report.path, acceptance: verdict.status, passed_withdrawn })
+    Ok(Stamped { path: report.path, acceptance: verdict.status, passed_withdrawn, was_stale })
 }
 
 fn rows(criterion: &Judged) -> Vec<CommandRow> {

@@ -79,9 +79,9 @@ fn a_tasks_own_check_is_found_however_its_item_is_written() {
         ("- [ ] The error says not yet defined. Verify: `false`", "failed"),
         ("- [ ] The ` key works. Verify: `false`", "blocked"),
         ("- [ ] It holds. Verify: `true` prints `false`", "failed"),
-        ("- [ ] Manually verify: it shows `false`", "failed"),
+        ("- [ ] Manually verify: it shows `false`", "blocked"),
         ("- [ ] It has skip_verify: `false`. Verify: `true`", "verified"),
-        ("- [ ] It holds. Verify: by hand\nSee `false`.", "failed"),
+        ("- [ ] It holds. Verify: by hand\nSee `false`.", "blocked"),
         ("- [ ] It holds. Verify: `true`\n`false` resets the data.", "failed"),
         ("```\n1. An example. Verify: `false`\n```", "blocked"),
     ] {

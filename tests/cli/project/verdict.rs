@@ -146,3 +146,34 @@ fn a_pass_of_the_first_release_counts_unless_it_may_be_a_false_one() {
         assert_eq!(ask(&world, &["verify", "status"])["status"], status, "{command} {log}");
     }
 }
+
+#[test]
+fn a_p0_in_a_review_of_the_latest_commits_is_open() {
+    let world = finished();
+    world.commit("Work");
+    let directory = clean_review(&world, &["--range", "HEAD~1..HEAD"]);
+    set_findings(&world, &directory, "review-code", &[finding("C-1", "P0", "A visit is lost")]);
+    assert_open(&world, "A visit is lost");
+}
+
+#[test]
+fn a_finding_may_be_mended_in_the_intent() {
+    let world = finished();
+    let directory = clean_review(&world, &["--change"]);
+    set_findings(&world, &directory, "review-code", &[finding("C-1", "P1", "A criterion is missing")]);
+    clean_review(&world, &["--change"]);
+    has(&ask(&world, &["status"])["open"], &["A criterion is missing"]);
+    append(&world, INTENT, "| AC-2 | More | `true` | specs/product.md#scope |\n");
+    audit_in(&world, OWN_REPORT);
+    clean_review(&world, &["--change"]);
+    assert_eq!(ask(&world, &["status"])["open"], json!([]));
+}
+
+#[test]
+fn stamping_a_pass_again_after_an_edit_says_so() {
+    let world = finished();
+    assert_eq!(ask(&world, &["verify", "report"])["was_stale"], false);
+    world.write("src/counter.py", "count = 2\n");
+    world.ubp(&["verify", "--change"]).ok();
+    has(&world.ubp(&["verify", "report"]).ok().stdout, &["has changed since"]);
+}
