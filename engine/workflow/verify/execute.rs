@@ -141,6 +141,11 @@ impl Runner<'_> {
                     objection,
                     log.lines().next_back().unwrap_or_default(),
                 );
+                if run.result == Outcome::Passed {
+                    run.reject_idle_tests(command, directory);
+                } else if run.reason.is_none() {
+                    run.reason = script::broken_rule(notes.path()).map(|rule| format!("{}: {rule}", run.cause()));
+                }
             }
         }
         Ok(run)
@@ -163,6 +168,16 @@ fn pointed_at_copy(value: &OsStr, checkout: &Path, copy: &Path) -> Option<OsStri
 }
 
 impl Run {
+    fn reject_idle_tests(&mut self, command: &str, directory: &Path) {
+        let Some(file) = script::idle_test_file(command, directory) else { return };
+        self.result = Outcome::Failed;
+        self.is_empty = true;
+        self.reason = Some(format!(
+            "{} only defines tests, so Python ran none; run it with `python3 -m pytest` or `python3 -m unittest`",
+            secrets::mask(&file.to_string_lossy())
+        ));
+    }
+
     fn judge(&mut self, missing_program: Option<String>, objection: Option<Objection>, last_line: &str) {
         const HINT: &str = "If that is expected output and no command, take it out of backticks";
         match (self.exit_code, missing_program, objection) {

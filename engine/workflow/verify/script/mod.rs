@@ -1,14 +1,18 @@
 //! Turns an acceptance command into a script whose exit status 0 means that the check really held.
 
+mod flow;
 mod futile;
 mod idioms;
+mod idle;
 mod interpreted;
+mod retries;
 mod rewrite;
 mod runners;
 #[cfg(test)]
 mod tests;
 mod tree;
 
+pub use idle::idle_test_file;
 use rewrite::Rewriter;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -64,6 +68,33 @@ fn compose(command: &str, notes: &str) -> Result<Script, String> {
 pub fn missing_program(notes: &Path) -> Option<String> {
     let names = fs::read(notes.join("missing")).ok()?;
     String::from_utf8_lossy(&names).lines().next().map(str::to_owned)
+}
+
+/// After a failed run: the rule that failed it where the shell would not have, and what to write instead.
+pub fn broken_rule(notes: &Path) -> Option<&'static str> {
+    let failures = fs::read_to_string(notes.join("failures")).ok()?;
+    match failures.lines().next()?.split_once(": ")?.1 {
+        "a command failed before a pipe" => Some(
+            "a command failed before a pipe, which counts here. If it is meant to fail, write \
+             `(command 2>&1 || true) | grep -q text`",
+        ),
+        "a command under ! broke down" => Some(
+            "a command under `!` broke down instead of saying no, which counts here. Check its paths and arguments",
+        ),
+        _ if !notes.join("overruled").exists() => None,
+        "a substitution failed" => {
+            Some("a substitution failed, which counts here. If it is meant to fail, write `$(command || true)`")
+        }
+        "a condition broke down" => {
+            Some("a condition broke down instead of saying no, which counts here. Check its paths and arguments")
+        }
+        "every retry failed" => Some("every retry of its loop failed"),
+        "a command failed" => Some(
+            "an earlier command failed, which counts here. If it is meant to fail, follow it with `; test $? -eq N` \
+             or `|| true`",
+        ),
+        _ => None,
+    }
 }
 
 /// The files with test runners' output that a pipe, a redirection or a terse reporter kept from us.

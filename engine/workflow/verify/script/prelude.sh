@@ -73,6 +73,13 @@ __ubp_note() {
     printf '%s line %s: %s\n' "$1" "${BASH_LINENO[1]-${BASH_LINENO[0]}}" "$2" >>"$__ubp_notes/failures"
 }
 
+# Follows a loop of retries, and keeps its status.
+__ubp_end_retries() {
+    local status=$?
+    if [[ -n $__ubp_is_retrying ]]; then __ubp_note 1 'every retry failed'; fi
+    return "$status"
+}
+
 # KIND STATUS: whether the stage broke down instead of saying no. 124 to 127 are from timeout, env and the shell.
 __ubp_is_error() {
     [[ $1 == [qc] && $2 -ge 2 ]] || (($2 >= 124 && $2 <= 192 && $2 != 128))
@@ -84,7 +91,7 @@ __ubp_is_error() {
 # program, `q` for a question such as grep, `c` for a question whose no is counted, `a` if any failure is an answer.
 # LAST_ARGUMENT only keeps `$_`.
 __ubp_judge() {
-    local mode=$1 shape=$2 kinds=${2##*[!pqca]} earlier=0 last status relay is_no_fine=''
+    local mode=$1 shape=$2 kinds=${2##*[!pqca]} earlier=0 last status relay is_no_fine='' reason='a command failed'
     shift 2
     if [[ $shape == '!'* || $mode == negated || $mode == value || ($mode == condition && $kinds == *q) ]]; then is_no_fine=yes; fi
     __ubp_stages=()
@@ -125,11 +132,14 @@ __ubp_judge() {
     if [[ $mode == value ]]; then
         if ((earlier)) || [[ $kinds == p && $last != 0 && $shape != '!'* ]] || __ubp_is_error "$kinds" "$last"; then
             mode=counted
+            reason='a substitution failed'
         fi
+    elif ((earlier && !last)); then
+        reason='a command failed before a pipe'
     fi
     # The pipeline around a writer decides what its SIGPIPE means.
     if [[ $mode == counted && $status != 0 && $shape:$status != *'>'*:141 ]]; then
-        __ubp_note "$status" 'a command failed'
+        __ubp_note "$status" "$reason"
     fi
     return "$status"
 }
@@ -140,6 +150,7 @@ __ubp_finish() {
     if [[ -s $__ubp_notes/failures ]]; then
         IFS=' ' read -r first reason <"$__ubp_notes/failures"
         if ((first != status)); then printf 'ubp: %s with status %s\n' "$reason" "$first" >&2; fi
+        if ((!status)); then : >>"$__ubp_notes/overruled"; fi
         status=$first
     fi
     exit "$status"

@@ -1,9 +1,10 @@
 //! Inserts calls of the prelude into a command. All else stays as written, on the line where it was written.
 
 use super::tree::{self, Form, Item, Pipeline, Role, Stage, Word};
-use super::{idioms, interpreted, runners};
+use super::{flow, idioms, interpreted, retries, runners};
 use brush_parser::word::WordPiece;
 use std::ops::Range;
+use std::rc::Rc;
 
 /// What a pipeline's failure means where it stands.
 #[derive(Clone, Copy, PartialEq)]
@@ -48,6 +49,9 @@ struct Place {
     is_emptiness_tested: bool,
     are_jobs_awaited: bool,
     is_in_loop: bool,
+    is_waiting: bool,
+    /// A status that is printed here is compared later.
+    is_output_compared: bool,
     is_in_writer: bool,
     is_in_substitution: bool,
 }
@@ -60,13 +64,22 @@ pub struct Rewriter<'a> {
     functions: Vec<String>,
     /// Whether a function may be a trap's or be polled.
     are_functions_excused: bool,
+    /// The script being rewritten, and those around it.
+    scripts: Vec<Rc<[Item]>>,
     edits: Edits,
     pub expects_failure: bool,
 }
 
 impl<'a> Rewriter<'a> {
     pub fn new(load: &'a str) -> Self {
-        Self { load, functions: Vec::new(), are_functions_excused: false, edits: Vec::new(), expects_failure: false }
+        Self {
+            load,
+            functions: Vec::new(),
+            are_functions_excused: false,
+            scripts: Vec::new(),
+            edits: Vec::new(),
+            expects_failure: false,
+        }
     }
 
     /// For a command whose status is right as it is.
@@ -85,6 +98,8 @@ impl<'a> Rewriter<'a> {
             is_emptiness_tested: false,
             are_jobs_awaited: false,
             is_in_loop: false,
+            is_waiting: false,
+            is_output_compared: false,
             is_in_writer: false,
             is_in_substitution: false,
         };
@@ -92,11 +107,23 @@ impl<'a> Rewriter<'a> {
     }
 
     fn script(&mut self, text: &str, place: Place) -> Result<String, String> {
-        let items = tree::parse(text)?;
+        let items: Rc<[Item]> = tree::parse(text)?.into();
         let definitions = idioms::stages(&items).filter(|stage| stage.form == Form::Definition);
         self.functions.extend(definitions.map(|stage| stage.words[0].text.clone()));
         let outer_edits = std::mem::take(&mut self.edits);
+        let retries = retries::final_loop(&items).filter(|_| place.mode == Mode::Counted);
+        if let Some(retries) = retries {
+            self.insert(retries.span.start, " { __ubp_is_retrying=yes; ");
+        }
+        self.scripts.push(Rc::clone(&items));
         self.list(&items, Place { are_jobs_awaited: idioms::awaits_all_jobs(text, &items), ..place })?;
+        self.scripts.pop();
+        if let Some(retries) = retries {
+            for start in retries::breaks(&retries.stages[0]) {
+                self.insert(start, " __ubp_is_retrying=; ");
+            }
+            self.insert(retries.span.end, "; __ubp_end_retries; } ");
+        }
         Ok(apply(text, std::mem::replace(&mut self.edits, outer_edits)))
     }
 
@@ -111,9 +138,14 @@ impl<'a> Rewriter<'a> {
                 continue;
             }
             let previous = items[..position].last();
-            let is_examined = items.get(position + 1).map(|next| &next.pipelines[0]).is_some_and(|next| {
-                idioms::examines_status(next) || place.mode == Mode::Value && idioms::prints_status(next)
-            });
+            let rest = &items[position + 1..];
+            let is_examined = self.is_status_examined(rest, place);
+            let is_probe = place.is_waiting
+                && (flow::capture(item).is_some() || flow::is_file_asked_about(&item.pipelines[0], rest));
+            if place.mode == Mode::Counted && !is_examined && !is_probe && flow::keeps_answer(item, rest) {
+                self.pipeline(&item.pipelines[0], Mode::Handled, Place { mode: Mode::Value, ..place })?;
+                continue;
+            }
             for (index, pipeline) in item.pipelines.iter().enumerate() {
                 let handler = item.pipelines[index + 1..].iter().find(|later| later.follows_or);
                 let mode = if idioms::decides_jump(item, index, place.is_in_loop) {
@@ -123,6 +155,7 @@ impl<'a> Rewriter<'a> {
                 } else if is_examined {
                     Mode::Examined
                 } else if handler.is_some()
+                    || is_probe && item.pipelines.len() == 1
                     || idioms::is_guard(item, index)
                     || idioms::has_meaningless_status(pipeline, previous)
                 {
@@ -134,11 +167,24 @@ impl<'a> Rewriter<'a> {
                 let is_fatal = mode == Mode::Handled && handler.is_some_and(idioms::leaves_with_failure);
                 let is_provided_for = mode == Mode::Examined || mode == Mode::Handled && handler.is_some() && !is_fatal;
                 let is_excused = place.is_excused || is_provided_for;
-                let inside = Place { mode: if is_fatal { place.mode } else { mode }, is_excused, ..place };
+                let is_output_compared = place.is_output_compared || flow::is_printed_status_compared(pipeline, rest);
+                let inside =
+                    Place { mode: if is_fatal { place.mode } else { mode }, is_excused, is_output_compared, ..place };
                 self.pipeline(pipeline, mode, inside)?;
             }
         }
         Ok(())
+    }
+
+    /// Whether the status of the command before `rest` goes on to decide something.
+    fn is_status_examined(&self, rest: &[Item], place: Place) -> bool {
+        let Some(next) = rest.first().map(|next| &next.pipelines[0]) else { return false };
+        let is_output_used = place.is_output_compared || place.mode == Mode::Value;
+        if is_output_used && idioms::examines_status(next) {
+            return true;
+        }
+        self.scripts.iter().any(|whole| flow::heeds_status(rest, whole))
+            || idioms::prints_status(next) && (is_output_used || flow::is_printed_status_compared(next, &rest[1..]))
     }
 
     fn pipeline(&mut self, pipeline: &Pipeline, mut mode: Mode, mut inside: Place) -> Result<(), String> {
@@ -247,6 +293,7 @@ impl<'a> Rewriter<'a> {
             place.is_excused |= self.are_functions_excused;
         }
         place.is_excused |= idioms::is_polling(stage);
+        place.is_waiting |= retries::is_waiting(stage);
         if self.calls_function(stage) {
             self.insert(stage.start, format!(" __ubp_mode={} ", place.mode.argument()));
         }

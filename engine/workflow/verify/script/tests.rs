@@ -1,4 +1,4 @@
-use super::{hidden_output, missing_program, refusal, strict};
+use super::{broken_rule, hidden_output, missing_program, refusal, strict};
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::process::{Command, Output, Stdio};
@@ -176,6 +176,83 @@ fn a_failure_that_is_provided_for_is_none() {
         (0, "clean() { false; true; }; trap clean EXIT; true"),
         (0, "n=0; ((n++)); sleep 5 & kill -9 $!; wait $!; true"),
     ]);
+}
+
+#[test]
+fn a_status_that_decides_nothing_is_not_examined() {
+    assert_statuses(&[
+        (3, "SUITE; if [ $? -eq 0 ]; then echo yes; else echo no; fi; ls"),
+        (3, "SUITE; case $? in 0) echo yes;; *) echo no;; esac"),
+        (3, "SUITE; rc=$?; echo \"exit: $rc\""),
+        (3, "SUITE; rc=$?; rm -f x.out"),
+        (3, "SUITE; rc=$?; [ $rc = 0 ] && echo yes; rm -f x.out"),
+        (3, "sleep 5 & p=$!; SUITE; rc=$?; kill $p"),
+        (3, "(SUITE; echo \"exit=$?\") | grep -q ok"),
+        (3, "SUITE; echo $? >rc.out; test -f f"),
+        (0, "SUITE; rc=$?; rm -f x.out; echo $rc; ((rc == 3))"),
+        (0, "SUITE; rc=$?; [ $rc = 3 ] && echo yes"),
+        (0, "g() { SUITE; rc=$?; }; g; echo $rc | grep -qx 3"),
+        (0, "(SUITE; echo \"exit=$?\") 2>&1 | grep -q exit=3"),
+        (0, "SUITE; echo $? >rc.out; grep -qx 3 rc.out"),
+    ]);
+}
+
+#[test]
+fn a_saved_search_may_find_nothing() {
+    assert_statuses(&[
+        (0, "hits=$(grep z f); test -z \"$hits\""),
+        (0, "n=$(grep -c z f); [ \"$n\" -eq 0 ]"),
+        (2, "hits=$(grep z absent); test -z \"$hits\""),
+        (3, "hits=$(SUITE | grep z); test -z \"$hits\""),
+        (1, "hits=$(grep z f); echo \"$hits\""),
+    ]);
+}
+
+#[test]
+fn retries_may_fail_but_not_all() {
+    assert_statuses(&[
+        (1, "for a in 1 2; do SUITE && break; sleep 0; done"),
+        (1, "true && for a in 1 2; do if SUITE; then break; fi; sleep 0; done; rm -f x"),
+        (0, "for a in z x; do grep -q $a f && { echo up; break; }; sleep 0; done"),
+        (0, "for a in 1 2; do c=$(cat late); [ \"$c\" = a ] && break; echo a >late; sleep 0; done; test $c = a"),
+        (3, "for a in 1 2; do c=$(SUITE); sleep 0; done"),
+    ]);
+}
+
+#[test]
+fn earlier_commands_do_not_excuse_a_dropped_verdict() {
+    for command in [
+        "out=$(./app); [ \"$out\" = hello ] && echo PASS || echo FAIL",
+        "./app >o && if grep -q a o; then echo PASS; else echo FAIL; fi",
+        "pytest; if [ $? -eq 0 ]; then echo PASS; else echo FAIL; fi",
+        "cd sub; ../app || true",
+        "d=$(mktemp -d); trap 'rm -r $d' EXIT; ./app $d || true",
+        "pytest || true; echo done",
+        "./app >o; grep -q a o || true; rm o",
+        "for a in b c; do ./app $a | grep -q hello || echo \"FAIL $a\"; done",
+    ] {
+        assert!(refusal(command).is_some(), "{command}");
+    }
+    for command in [
+        "./check; kill $p || true",
+        "./app; docker rm testdb || true",
+        "./app && (rm x || true)",
+        "./app; [ -f x ] && rm x || true",
+        "./build || true; ./check",
+        "pytest; grep warning log || true",
+        "./app >o; grep -q a o || { echo FAIL; exit 1; }",
+    ] {
+        assert_eq!(refusal(command), None, "{command}");
+    }
+}
+
+#[test]
+fn a_failure_by_our_rules_names_the_rule() {
+    let rule = |command| broken_rule(&notes(&run(command).1));
+    assert!(rule("./runner suite 2>&1 | grep -q ok").unwrap().contains("`(command 2>&1 || true) | grep -q text`"));
+    assert!(rule("false; true").unwrap().contains("an earlier command"));
+    assert_eq!(rule("true; false"), None);
+    assert_statuses(&[(0, "(SUITE 2>&1 || true) | grep -q ok")]);
 }
 
 #[test]

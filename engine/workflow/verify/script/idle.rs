@@ -1,0 +1,112 @@
+//! Python test files that are run as programs, and then only define their tests.
+
+use super::idioms::{invocation, program};
+use super::tree::{self, Item, Stage};
+use std::fs;
+use std::path::{Path, PathBuf};
+use tree_sitter::{Node, Parser};
+
+/// Any other decorator may call the function that it is given.
+const INERT_DECORATORS: [&str; 5] = ["pytest", "unittest", "mock", "patch", "fixture"];
+
+/// The first such file that the command runs, as a path from `directory`.
+pub fn idle_test_file(command: &str, directory: &Path) -> Option<PathBuf> {
+    find(&tree::parse(command).ok()?, directory, PathBuf::new())
+}
+
+fn find(items: &[Item], root: &Path, mut current: PathBuf) -> Option<PathBuf> {
+    let pipelines = items.iter().flat_map(|item| &item.pipelines).filter(|pipeline| !pipeline.follows_or);
+    for stage in pipelines.flat_map(|pipeline| &pipeline.stages) {
+        if matches!(program(stage), "cd" | "pushd" | "popd") {
+            current.push(shlex::split(&invocation(stage).get(1)?.text)?.pop()?);
+        } else if stage.form == tree::Form::Group {
+            if let Some(file) = find(&stage.bodies.first()?.1, root, current.clone()) {
+                return Some(file);
+            }
+        } else if let Some(file) = python_file(stage).map(|file| current.join(file))
+            && root.join(&file).is_file()
+            && fs::read_to_string(root.join(&file)).is_ok_and(|source| only_defines_tests(&source))
+        {
+            return Some(file);
+        }
+    }
+    None
+}
+
+fn python_file(stage: &Stage) -> Option<String> {
+    let mut words = invocation(stage).iter().map(|word| word.text.trim_matches(['"', '\'']));
+    let is_python = |word: &str| word.rsplit('/').next().is_some_and(|name| name.starts_with("python"));
+    if matches!(program(stage), "uv" | "poetry" | "pipenv") {
+        words.nth(1);
+    }
+    words.next().filter(|word| is_python(word))?;
+    match words.find(|word| !matches!(*word, "-u" | "-B" | "-O" | "-b"))? {
+        "-m" => Some(format!("{}.py", words.next()?.replace('.', "/"))),
+        file => file.ends_with(".py").then(|| file.to_owned()),
+    }
+}
+
+fn only_defines_tests(source: &str) -> bool {
+    let mut parser = Parser::new();
+    let language = parser.set_language(&tree_sitter_python::LANGUAGE.into());
+    let Some(tree) = language.ok().and_then(|()| parser.parse(source, None)) else { return false };
+    let statements = children(tree.root_node());
+    statements.iter().all(|node| is_inert(*node, source)) && statements.iter().any(|node| defines_test(*node, source))
+}
+
+fn children(node: Node) -> Vec<Node> {
+    node.named_children(&mut node.walk()).collect()
+}
+
+fn is_inert(node: Node, source: &str) -> bool {
+    let text = &source[node.byte_range()];
+    match node.kind() {
+        "comment" | "function_definition" | "class_definition" | "string" => true,
+        "import_statement" | "import_from_statement" | "future_import_statement" => true,
+        "decorated_definition" | "expression_statement" => children(node).iter().all(|inner| is_inert(*inner, source)),
+        "decorator" => INERT_DECORATORS.iter().any(|name| text.contains(name)),
+        "assignment" => !text.contains('(') || text.contains("(__file__)"),
+        "call" => text.starts_with("sys.path."),
+        _ => false,
+    }
+}
+
+fn defines_test(node: Node, source: &str) -> bool {
+    match node.kind() {
+        "function_definition" => {
+            node.child_by_field_name("name").is_some_and(|name| source[name.byte_range()].starts_with("test"))
+        }
+        "class_definition" | "decorated_definition" | "block" => {
+            children(node).iter().any(|inner| defines_test(*inner, source))
+        }
+        _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{idle_test_file, only_defines_tests};
+
+    #[test]
+    fn a_file_is_idle_only_if_nothing_in_it_can_run_a_test() {
+        let test = "import sys\nsys.path.insert(0, '.')\nN = 1\ndef test_a():\n    assert 0\n";
+        assert!(only_defines_tests(test));
+        assert!(only_defines_tests("import unittest\nclass T(unittest.TestCase):\n  def test_a(s): s.fail()\n"));
+        for ending in ["test_a()", "assert N", "r = test_a()", "if __name__ == '__main__': main()", "@run\ndef b(): 1"]
+        {
+            assert!(!only_defines_tests(&format!("{test}{ending}\n")), "{ending}");
+        }
+        assert!(!only_defines_tests("import app\n"));
+    }
+
+    #[test]
+    fn the_file_is_found_by_path_or_module() {
+        let root = tempfile::tempdir().unwrap();
+        std::fs::create_dir(root.path().join("t")).unwrap();
+        std::fs::write(root.path().join("t/a.py"), "def test_a(): assert 0\n").unwrap();
+        for command in ["python3 t/a.py", "python3 -m t.a && echo ok", "(cd t && python -u a.py)"] {
+            assert_eq!(idle_test_file(command, root.path()), Some("t/a.py".into()), "{command}");
+        }
+        assert_eq!(idle_test_file("python3 -m pytest t/a.py", root.path()), None);
+    }
+}
