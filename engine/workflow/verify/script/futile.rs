@@ -40,10 +40,17 @@ pub fn reason(items: &[Item]) -> Option<&'static str> {
 }
 
 fn may_exit_with_failure(items: &[Item]) -> bool {
-    stages(items).any(|stage| {
+    stages(without_harmless_exit(items)).any(|stage| {
         let exits = program(stage) == "exit" && stage.words.get(1).is_none_or(|code| code.text != "0");
         exits || stage.bodies.iter().any(|(_, inner)| may_exit_with_failure(inner))
     })
+}
+
+/// The `exit` of `echo FAIL; exit` gives the status of the `echo`.
+fn without_harmless_exit(items: &[Item]) -> &[Item] {
+    let [.., previous, last] = items else { return items };
+    let is_bare_exit = own_stages(last).all(|stage| program(stage) == "exit" && stage.words.len() == 1);
+    if is_bare_exit && previous.pipelines.iter().all(is_print) { &items[..items.len() - 1] } else { items }
 }
 
 fn always_succeeds(stage: &Stage) -> bool {
@@ -73,7 +80,7 @@ fn swallows_verdict(items: &[Item]) -> bool {
     }
     let is_checked = stages(before).any(is_check);
     // In `./app >out && if grep ...; fi`, the last command that can fail leads up to the report.
-    let chained = before.last().and_then(|item| item.pipelines.last()?.only_stage());
+    let chained = before.last().and_then(|item| item.pipelines.last()?.stages.last());
     after.iter().any(|item| drops_verdict(item, is_checked))
         || chained.is_some_and(|stage| ends_by_dropping_verdict(stage, is_checked))
 }
@@ -124,7 +131,11 @@ fn ends_by_dropping_verdict(stage: &Stage, is_checked: bool) -> bool {
     if branches_only_print(stage) && stage.has_role(Role::Condition) {
         return stage.contains(&words_verdict) || !is_checked && stage.contains(&is_check);
     }
-    let [(Role::Loop | Role::Body, body)] = &stage.bodies[..] else { return false };
+    let body = match &stage.bodies[..] {
+        [(Role::Loop | Role::Body, body)] => body,
+        [(_, condition), (Role::Loop, body)] if stages(condition).any(|first| program(first) == "read") => body,
+        _ => return false,
+    };
     let Some(last) = body.iter().rposition(|item| !is_tidying(item)) else { return false };
     stage.form != Form::Definition && drops_verdict(&body[last], is_checked || stages(&body[..last]).any(is_check))
 }
@@ -151,7 +162,13 @@ fn branches_only_print(stage: &Stage) -> bool {
 }
 
 fn is_print(pipeline: &Pipeline) -> bool {
-    !pipeline.is_negated() && pipeline.only_stage().is_some_and(only_prints)
+    let Some(stage) = pipeline.only_stage().filter(|_| !pipeline.is_negated()) else { return false };
+    match &stage.bodies[..] {
+        [(Role::Body, body)] if stage.form == Form::Group && !writes_file(stage) => {
+            without_harmless_exit(body).iter().flat_map(|item| &item.pipelines).all(is_print)
+        }
+        _ => only_prints(stage),
+    }
 }
 
 pub fn only_prints(stage: &Stage) -> bool {
