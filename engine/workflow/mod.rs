@@ -7,6 +7,7 @@ pub mod content;
 pub mod digest;
 pub mod findings;
 pub mod focus;
+#[cfg(feature = "full")]
 pub mod gate;
 mod graph;
 pub mod init;

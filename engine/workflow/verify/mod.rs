@@ -2,8 +2,11 @@
 
 pub mod audit;
 pub mod command;
+#[cfg(feature = "full")]
 pub mod execute;
+#[cfg(feature = "full")]
 pub mod prove;
+#[cfg(feature = "full")]
 pub mod run;
 mod script;
 pub mod subject;

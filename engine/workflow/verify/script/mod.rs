@@ -3,6 +3,7 @@
 mod flow;
 mod futile;
 mod idioms;
+#[cfg(feature = "full")]
 mod idle;
 mod interpreted;
 mod retries;
@@ -12,6 +13,7 @@ mod runners;
 mod tests;
 mod tree;
 
+#[cfg(feature = "full")]
 pub use idle::idle_test_file;
 use rewrite::Rewriter;
 use std::fs;
