@@ -61,6 +61,19 @@ impl Acceptance {
         self.problems.push(self.problem(line, message));
     }
 
+    /// Objects to each command that a criterion's words promise, and that is no part of those that it runs.
+    pub(super) fn require_run<'a>(
+        &mut self,
+        line: usize,
+        promised: impl Iterator<Item = &'a str>,
+        commands: &[String],
+    ) {
+        for code in promised.filter(|code| !commands.iter().any(|command| command.contains(code))) {
+            let code = crate::support::secrets::mask(code);
+            self.object(line, format!("It says that `{code}` passes, but does not run it. Add it to its commands."));
+        }
+    }
+
     pub(super) fn add(&mut self, line: usize, criterion: Criterion) {
         if self.criteria.iter().any(|other| crate::store::ids::same(&other.id, &criterion.id)) {
             self.object(line, format!("The id {} is used twice. Give each criterion its own.", criterion.id));

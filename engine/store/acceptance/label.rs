@@ -47,9 +47,33 @@ pub fn commands(inline: &Inline) -> Vec<String> {
     inline.code().map(Into::into).collect()
 }
 
-/// Whether the words before the first code span hand the check to a person.
-pub fn starts_by_hand(inline: &Inline) -> bool {
-    matches!(inline.0.first(), Some(Span::Text(words)) if says_by_hand(words))
+/// Why the words around the commands of a Verification cell ask for something that running them does not check.
+pub fn unchecked_wish(inline: &Inline) -> Option<&'static str> {
+    let expects_failure = inline.0.windows(2).any(|pair| {
+        let [Span::Code(_), Span::Text(after)] = pair else { return false };
+        let after = slug(after);
+        let mut words = after.split('-').filter(|word| !["with", "code", "status"].contains(word));
+        words.next() == Some("exits")
+            && words.next().is_some_and(|code| code == "non" || code.parse().is_ok_and(|code: u8| code > 0))
+    });
+    if expects_failure {
+        return Some("Words after a command are not checked, and only exit 0 passes. Write `command; test $? -eq 1`.");
+    }
+    let starts_by_hand = matches!(inline.0.first(), Some(Span::Text(words)) if says_by_hand(words));
+    (starts_by_hand || inline.prose().any(|words| slug(words).contains("by-hand"))).then_some(BY_HAND_WITH_CODE)
+}
+
+/// The test commands of which a sentence says that they pass.
+pub fn said_to_pass(inline: &Inline) -> impl Iterator<Item = &str> {
+    inline.0.windows(2).filter_map(|pair| {
+        let [Span::Code(code), Span::Text(after)] = pair else { return None };
+        let clause = after.split(['.', ',', ';']).next().unwrap_or_default();
+        (runs_tests(code) && slug(clause).split('-').any(|word| word == "passes")).then_some(code.as_str())
+    })
+}
+
+fn runs_tests(code: &str) -> bool {
+    has_words(code) && code.split(' ').take(3).any(|word| RUNNERS.contains(&word))
 }
 
 fn says_by_hand(words: &str) -> bool {
@@ -69,7 +93,6 @@ pub fn has_broken_code(inline: &Inline) -> bool {
 
 /// Whether a sentence means its code to be run, as `` `npm test` passes`` and ``Run `npm test` `` do.
 pub fn has_unlabelled_command(inline: &Inline) -> bool {
-    let runs_tests = |code: &str| has_words(code) && code.split(' ').take(3).any(|word| RUNNERS.contains(&word));
     inline.code().any(runs_tests)
         || inline.0.windows(2).any(|pair| match pair {
             [Span::Code(code), Span::Text(after)] => {

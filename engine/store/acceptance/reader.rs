@@ -179,6 +179,9 @@ impl<'a> Reader<'a> {
         if labelled.as_ref().is_some_and(|labelled| labelled.is_by_hand && !labelled.commands.is_empty()) {
             self.acceptance.object(block.line, label::BY_HAND_WITH_CODE);
         }
+        if let Some(labelled) = labelled.as_ref().filter(|labelled| !labelled.commands.is_empty()) {
+            self.acceptance.require_run(block.line, label::said_to_pass(text), &labelled.commands);
+        }
         if text.code().any(label::is_in) && labelled.is_none() {
             self.acceptance.object(block.line, "The label is inside the backticks. Write it as Verify: `command`");
         }

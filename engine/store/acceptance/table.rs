@@ -55,8 +55,8 @@ fn read_row(row: &Row, columns: &[String], acceptance: &mut Acceptance) {
     if JUDGED_TYPES.contains(&&*keyword(&cell("verification_type").words())) {
         spans.clear();
     }
-    if !spans.is_empty() && checks.into_iter().any(label::starts_by_hand) {
-        acceptance.object(row.line, label::BY_HAND_WITH_CODE);
+    if let Some(message) = checks.into_iter().find_map(label::unchecked_wish).filter(|_| !spans.is_empty()) {
+        acceptance.object(row.line, message);
     }
     spans.extend(label::find(cell("criterion")).into_iter().flat_map(|labelled| labelled.commands));
     let is_shifted = row.written_cells < columns.len() && has_code && spans.is_empty();
@@ -87,6 +87,7 @@ fn read_row(row: &Row, columns: &[String], acceptance: &mut Acceptance) {
             ),
         }
     }
+    acceptance.require_run(row.line, label::said_to_pass(cell("criterion")), &commands);
     let text = text::one_line(&cell("criterion").words());
     acceptance.add(row.line, Criterion { id, text, commands, trace: cell("trace").words() });
 }

@@ -47,7 +47,11 @@ impl<'a> Subject<'a> {
         for task in focus.plan.tasks.iter().filter(|task| task.status == Status::Completed && !task.is_history) {
             let own = TaskContext::require(focus.project, task)?.acceptance();
             subject.problems.extend(own.problems);
-            for criterion in own.criteria.into_iter().filter(|criterion| !criterion.commands.is_empty()) {
+            for criterion in own
+                .criteria
+                .into_iter()
+                .filter(|criterion| criterion.id.starts_with("T-") || !criterion.commands.is_empty())
+            {
                 let criterion = Criterion { id: format!("{}/{}", task.id, criterion.id), ..criterion };
                 subject.checks.push(Check { criterion, origin: Origin::CompletedTask });
             }

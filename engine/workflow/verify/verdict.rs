@@ -101,7 +101,7 @@ impl Verdict {
             // The first release did not run a task's own checks with the Change, and what it verified stays so.
             if check.origin == Origin::CompletedTask
                 && known.is_of_first_release()
-                && is_waiting
+                && (is_waiting || judged.status == Standing::Manual)
                 && earlier.iter().all(|record| record.result == Outcome::Passed)
             {
                 continue;

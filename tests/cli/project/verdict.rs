@@ -177,3 +177,12 @@ fn stamping_a_pass_again_after_an_edit_says_so() {
     world.ubp(&["verify", "--change"]).ok();
     has(&world.ubp(&["verify", "report"]).ok().stdout, &["has changed since"]);
 }
+
+#[test]
+fn a_completed_tasks_check_that_lacks_its_backticks_is_left_to_the_owner() {
+    let world = World::with_project();
+    world.replace(CONTEXT, "by one.", "by one. Verify: sh check.sh");
+    complete(&world, "t1");
+    let verdict = world.ubp(&["verify", "--change", "--json"]).exits(2).json();
+    assert_eq!(column(&verdict["criteria"], "status"), json!(["verified", "manual"]));
+}

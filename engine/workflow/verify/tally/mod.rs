@@ -8,6 +8,7 @@ mod cargo;
 mod dotnet;
 mod go;
 mod javascript;
+mod make;
 mod maven;
 mod outcome;
 mod python;
@@ -20,6 +21,7 @@ use cargo::Cargo;
 use dotnet::Dotnet;
 use go::Go;
 use javascript::{Jest, Mocha, Node, Vitest};
+use make::Make;
 use maven::Maven;
 use outcome::Outcome;
 use python::{Pytest, Unittest};
@@ -45,6 +47,7 @@ pub struct Tally {
     mocha: Mocha,
     maven: Maven,
     rspec: Rspec,
+    make: Make,
     dotnet: Dotnet,
 }
 
@@ -65,6 +68,7 @@ impl Tally {
         self.mocha.read_line(line);
         self.maven.read_line(line);
         self.rspec.read_line(line);
+        self.make.read_line(line);
         self.dotnet.read_line(line);
     }
 
@@ -99,6 +103,7 @@ impl Tally {
             ("Mocha", self.mocha.outcome),
             ("Maven Surefire", self.maven.outcome),
             ("RSpec", self.rspec.outcome),
+            ("make", self.make.outcome),
             ("dotnet test", self.dotnet.outcome),
         ];
         let runner_with = |wanted| outcomes.iter().find(|(_, outcome)| *outcome == wanted).map(|(runner, _)| *runner);

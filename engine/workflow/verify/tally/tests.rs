@@ -144,3 +144,17 @@ fn ordinary_output_draws_no_objection() {
         assert_eq!(objection_to(output), None, "{output}");
     }
 }
+
+#[test]
+fn a_test_target_for_which_make_ran_nothing_is_an_empty_run() {
+    for (line, is_empty) in [
+        ("make: 'tests' is up to date.", true),
+        ("make: Nothing to be done for 'test'.", true),
+        ("make: Nothing to be done for 'all'.", false),
+        ("make[1]: Nothing to be done for 'check'.", false),
+    ] {
+        let mut tally = Tally::default();
+        tally.read_line(line);
+        assert_eq!(tally.objection(), is_empty.then_some(Objection::NoTestRan { runner: "make" }), "{line}");
+    }
+}
